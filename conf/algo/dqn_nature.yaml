@@ -1,0 +1,11 @@
+# The plain baseline of Mnih et al. 2015, with Adam and the RL Zoo's settings.
+defaults:
+  - /preset/q_agent
+  - head: linear
+  - loss: td
+  - optimizer: adam
+  - policy: epsilon_greedy
+  - replay: uniform
+  - /preset/dqn_nature: ${suite}
+  - optional /tuning/dqn_nature: ${env}
+  - _self_

@@ -1,0 +1,5 @@
+_target_: deeprl.networks.Fourier
+order: 3
+max_features: 1024
+low: null
+high: null

@@ -1,0 +1,4 @@
+_target_: deeprl.networks.MLP
+widths: [128, 128]
+layer_norm: true
+normalize: true

@@ -1,0 +1,3 @@
+_target_: deeprl.networks.DuelingHead
+_partial_: true
+init_scale: 0.1

@@ -1,0 +1,4 @@
+_target_: deeprl.networks.LinearHead
+_partial_: true
+bias: true
+init_scale: 1.0

@@ -1,0 +1,11 @@
+# Q(s, a) = w · φ(s, a) over fixed features, through the same policy and learner as DQN.
+defaults:
+  - /preset/q_agent
+  - head: linear
+  - loss: td
+  - optimizer: adam
+  - policy: epsilon_greedy
+  - replay: uniform
+  - /preset/linear_q: ${suite}
+  - optional /tuning/linear_q: ${env}
+  - _self_

@@ -1,0 +1,3 @@
+_target_: deeprl.losses.TDLoss
+double: false
+huber: false

@@ -1,0 +1,4 @@
+_target_: deeprl.policies.EpsilonGreedy
+start: 1.0
+end: 0.02
+decay_steps: ${deeprl.share:0.15}

@@ -1,0 +1,2 @@
+# Learn from each step as it comes.
+_target_: null

@@ -1,0 +1,5 @@
+_target_: deeprl.replay.ReplayBuffer
+capacity: ${deeprl.max:${deeprl.min:${steps},1000000,${deeprl.fit:7.1e9}},${env.num_envs}}
+n_step: 1
+sampler:
+  _target_: deeprl.replay.UniformSampler

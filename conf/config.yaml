@@ -1,0 +1,35 @@
+# Later files win: this one, the algorithm with its preset and tuning, then the environment.
+defaults:
+  - _self_
+  - algo: dqn
+  - suite: vector # set from the environment's spaces; it selects the algorithm's preset
+  - env: cartpole
+
+steps: 100000 # environment steps, summed over parallel environments; every period uses this unit
+seed: 0
+device: auto # auto, cpu, cuda or cuda:N
+precision: auto # of convolutions: auto, float32 or bfloat16
+threads: auto # torch's threads
+run_dir: null # null makes a new folder under runs/
+init_from: null # a run whose weights to start from
+
+env:
+  id: ???
+  kwargs: {}
+  num_envs: 1
+  clip_rewards: true # Atari: learn from the sign of each reward
+  life_loss_terminates: false # Atari: learn as if a lost life ended the episode
+
+eval:
+  episodes: 20
+  every: ${deeprl.share:0.25} # null evaluates only at the end
+  epsilon: 0.0
+  max_steps: 10000 # an episode's cap, where the environment has no time limit
+
+checkpoint:
+  every: 100000 # null saves only when interrupted and at the end
+  keep_replay: true # false deletes the checkpoint when the run completes
+
+log:
+  every: ${deeprl.max:${deeprl.min:${deeprl.share:0.02},5000},${deeprl.share:0.0005}}
+  quiet: false

@@ -1,0 +1,2 @@
+# No sticky actions, as in the published DQN scores.
+id: BreakoutNoFrameskip-v4

@@ -1,0 +1,2 @@
+# Any Gymnasium environment: env=gym env.id=my_module:MyEnv-v0
+id: ???

@@ -1,0 +1,4 @@
+# @package _global_
+defaults: [image, _self_]
+env:
+  life_loss_terminates: true

@@ -1,0 +1,68 @@
+"""A trained agent, as its user sees it."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from deeprl.agents.base import Agent
+from deeprl.errors import UserError
+from deeprl.spaces import array_dtype, space_tree
+from deeprl.trees import Tree, leaves, tree_map
+from deeprl.types import Task
+
+
+class TrainedAgent:
+    """Both methods take one observation as the environment gives it, or a batch of them."""
+
+    def __init__(self, agent: Agent, task: Task) -> None:
+        self.agent, self.task = agent, task
+        self._spaces = space_tree(task.observation_space)
+
+    def q_values(self, observation: Any) -> np.ndarray:
+        """The expected discounted return of each action."""
+        batch, single = self._as_batch(observation)
+        q = self.agent.q_values(batch)
+        return q[0] if single else q
+
+    def act(self, observation: Any, mask: Any = None) -> Any:
+        """The best action that `mask` allows, in the environment's own action space."""
+        q = self.q_values(observation)
+        if mask is not None:
+            allowed = np.asarray(mask, bool)
+            if allowed.shape not in (q.shape, q.shape[-1:]) or not allowed.any(-1).all():
+                raise UserError(f"The mask must have shape {q.shape} and allow some action.")
+            q = np.where(allowed, q, -np.inf)
+        elif self.task.masked:
+            raise UserError(
+                "This agent was trained under action masks, so it never learnt the values of "
+                'forbidden actions. Pass mask=info["action_mask"].'
+            )
+        action = q.argmax(-1) + self.task.action_space.start
+        return action if action.ndim else int(action)
+
+    def _as_batch(self, observation: Any) -> tuple[Tree, bool]:
+        try:
+            arrays = tree_map(_checked_array, self._spaces, observation)
+        except (KeyError, IndexError, TypeError, ValueError) as error:
+            raise UserError(
+                f"Expected one observation of {self.task.observation_space}, or a batch: {error}"
+            ) from None
+        single = leaves(arrays)[0].shape == leaves(self._spaces)[0].shape
+        return tree_map(lambda array: array[None], arrays) if single else arrays, single
+
+
+def _checked_array(space: Any, value: Any) -> np.ndarray:
+    given = np.asarray(value)
+    if space.shape not in (given.shape, given.shape[1:]):
+        raise ValueError(f"got shape {given.shape}.")
+    if not np.isfinite(given).all():
+        raise ValueError("got NaN or infinity.")
+    array = given.astype(array_dtype(space))
+    if array.dtype.kind != "f" and (array != given).any():
+        raise ValueError(f"got values that are not {array.dtype}.")
+    if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+        sizes = space.n if isinstance(space, spaces.Discrete) else space.nvec
+        if ((array < space.start) | (array >= space.start + sizes)).any():
+            raise ValueError(f"got {given}.")
+    return array

@@ -1,0 +1,52 @@
+"""`deeprl.train`, which the command line calls too."""
+
+import os
+from contextlib import closing, suppress
+from typing import Any
+
+from hydra.core.override_parser.types import Override
+
+from deeprl.config.composing import Composer
+from deeprl.config.overrides import from_keywords, parse, take
+from deeprl.config.resuming import amend
+from deeprl.errors import UnsupportedError, UserError
+from deeprl.runs.assembly import acting_agent, training_envs
+from deeprl.runs.folder import RunFolder
+from deeprl.runs.loading import as_names
+from deeprl.runs.starting import Run, resume, start
+
+
+def train(
+    *overrides: str, config_dir: str | os.PathLike[str] | None = None, **settings: Any
+) -> Run:
+    """Train an agent, and return its finished run.
+
+    Settings are those of the command line, as text or as keywords:
+    `train("algo.lr=1e-3", algo="dqn", env="cartpole", eval={"episodes": 5})`.
+    """
+    parsed = parse([*overrides, *from_keywords(settings)])
+    trust = as_names(take(parsed, "trust") or ())
+    if (run := take(parsed, "resume")) is not None:
+        folder = RunFolder(run)
+        return resume(folder, amend(folder.read_settings(), parsed, run), trust)
+
+    composer = Composer(config_dir)
+    try:
+        return start(composer.compose(parsed))
+    except UnsupportedError as error:
+        able = _able_algorithms(composer, parsed)
+        raise UnsupportedError(
+            f"The algorithm cannot serve this environment: {error} These can: {', '.join(able)}."
+        ) from None
+
+
+def _able_algorithms(composer: Composer, overrides: list[Override]) -> list[str]:
+    of_env = [override for override in overrides if override.key_or_group.startswith("env")]
+    able = []
+    for name in composer.options("algo"):
+        with suppress(UserError):
+            settings = composer.compose([*of_env, *parse([f"algo={name}", "env.num_envs=1"])])
+            with closing(training_envs(settings)) as envs:
+                acting_agent(settings, envs.task, "cpu")
+            able.append(name)
+    return able

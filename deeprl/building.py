@@ -1,0 +1,107 @@
+"""From the `algo` section of a config to an agent.
+
+A node with a `_target_` is a call. An argument that the node does not give is looked up by name:
+first among the algorithm's top-level keys (`gamma`, `network`, ...), then in the run's context
+(`task`, `observation_space`, `action_space`, `device`, `precision`, `steps`, `seed`).
+"""
+
+import inspect
+import pkgutil
+from collections.abc import Callable
+from functools import partial
+from typing import Any, get_origin
+
+import msgspec
+import torch
+
+from deeprl.agents import Agent
+from deeprl.errors import UserError, suggest
+from deeprl.seeding import derive_seed
+from deeprl.settings import checked
+from deeprl.types import Task
+
+_RESERVED = {"_target_", "_partial_"}
+_STARRED = inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD
+
+
+def build_agent(algo: dict[str, Any], task: Task, seed: int, **context: Any) -> Agent:
+    context |= {
+        "task": task,
+        "observation_space": task.observation_space,
+        "action_space": task.action_space,
+    }
+    # Layers draw their first weights from torch's global generator, which is not ours to disturb.
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(derive_seed(seed, "weights"))
+        return _Builder(algo, seed, context).agent()
+
+
+def locate(target: Any, key: str) -> Callable[..., Any]:
+    try:
+        return pkgutil.resolve_name(target)
+    except (ImportError, AttributeError, ValueError, TypeError) as error:
+        raise UserError(f"{key}._target_={target} cannot be imported: {error}") from None
+
+
+class _Builder:
+    def __init__(self, algo: dict[str, Any], seed: int, context: dict[str, Any]) -> None:
+        self._algo, self._seed, self._context = algo, seed, context
+        self._shared: dict[str, Any] = {}
+        self._asked_for = {"name"}
+
+    def agent(self) -> Agent:
+        agent = self._call({"_target_": self._algo.get("_target_")}, "algo")
+        for key in self._algo.keys() - self._asked_for - _RESERVED:
+            raise UserError(f"Nothing takes algo.{key}.{suggest(key, self._asked_for)}")
+        return agent
+
+    def _call(self, node: dict[str, Any], key: str) -> Any:
+        target = locate(node["_target_"], key)
+        parameters = inspect.signature(target, eval_str=True).parameters
+        for name in node.keys() - parameters.keys() - _RESERVED:
+            raise UserError(f"There is no setting {key}.{name}.{suggest(name, parameters)}")
+
+        arguments = {}
+        for name, parameter in parameters.items():
+            if name in node:
+                arguments[name] = self._value(node[name], parameter, f"{key}.{name}")
+            elif node.get("_partial_") or parameter.kind in _STARRED:
+                continue
+            elif name in self._algo and not f"{key}.".startswith(f"algo.{name}."):
+                arguments[name] = self._top_level(name, parameter)
+            elif name == "seed":
+                arguments[name] = derive_seed(self._seed, key)
+            elif name in self._context:
+                arguments[name] = self._context[name]
+            elif parameter.default is parameter.empty:
+                raise UserError(f"{key}.{name} is missing.")
+
+        if node.get("_partial_"):
+            return partial(target, **arguments)
+        self._asked_for |= parameters.keys() - node.keys()
+        try:
+            built = target(**arguments)
+        except UserError as error:
+            raise type(error)(f"{key}: {error}") from None
+        return built.to(self._context["device"]) if isinstance(built, torch.nn.Module) else built
+
+    def _top_level(self, name: str, parameter: inspect.Parameter) -> Any:
+        if name not in self._shared:
+            self._shared[name] = self._value(self._algo[name], parameter, f"algo.{name}")
+        return self._shared[name]
+
+    def _value(self, value: Any, parameter: inspect.Parameter, key: str) -> Any:
+        if isinstance(value, dict) and "_target_" in value:
+            return None if value["_target_"] is None else self._call(value, key)
+        kind = parameter.annotation
+        return checked(value, kind, key) if _is_checkable(kind) else value
+
+
+def _is_checkable(kind: Any) -> bool:
+    if kind is inspect.Parameter.empty or get_origin(kind) is Callable:
+        return False
+    try:
+        msgspec.inspect.type_info(kind)
+    except TypeError:  # a union of classes, such as torch's `float | Tensor`
+        return False
+    return True

@@ -1,0 +1,1 @@
+"""From overrides to settings. The only code that knows Hydra."""

@@ -1,0 +1,104 @@
+"""Atari games on ale-py's threaded emulator."""
+
+from typing import Any
+
+import numpy as np
+from ale_py import ALEInterface, LoggerMode
+from ale_py.vector_env import AtariVectorEnv
+from gymnasium.spaces import Discrete
+from gymnasium.vector import AutoresetMode
+
+from deeprl.envs.base import Envs
+from deeprl.errors import UserError
+from deeprl.types import Step, Task
+
+
+class AtariEnvs(Envs):
+    """Stacks of 84x84 grey frames, with no-op starts and FIRE on reset.
+
+    Scores are always raw and of whole games. `clip_rewards` and `life_loss_terminates` change
+    only what the learner sees. `options` go to `AtariVectorEnv`.
+    """
+
+    # A seeded reset reloads the cartridge, which takes as long as 400 steps.
+    reseed_after = 5_000
+    _lives: np.ndarray
+
+    def __init__(
+        self,
+        game: str,
+        num_envs: int = 1,
+        seed: int = 0,
+        *,
+        threads: int = 1,
+        clip_rewards: bool = True,
+        life_loss_terminates: bool = False,
+        options: dict[str, Any] | None = None,
+    ) -> None:
+        super().__init__(num_envs, seed)
+        self._clip_rewards, self._life_loss_terminates = clip_rewards, life_loss_terminates
+        ALEInterface.setLoggerMode(LoggerMode.Error)
+        # The emulator's own clipping hides the score, and its episodic_life restarts the game.
+        self._emulator = AtariVectorEnv(
+            game,
+            num_envs,
+            num_threads=min(threads, num_envs),
+            autoreset_mode=AutoresetMode.SAME_STEP,
+            reward_clipping=False,
+            **(options or {}),
+        )
+        frames: Any = self._emulator.single_observation_space
+        actions = self._emulator.single_action_space
+        assert isinstance(actions, Discrete)
+        self.task = Task(frames, actions, num_envs, frame_stack=frames.shape[0])
+        self.restart()
+
+    def send(self, actions: np.ndarray) -> None:
+        # The emulator would hang for good on such an action.
+        if actions.min() < 0 or actions.max() >= self.task.actions:
+            raise UserError(f"Actions must lie in 0..{self.task.actions - 1}, not {actions}.")
+        self._actions = actions
+        self._emulator.send(actions)
+
+    def receive(self) -> Step:
+        observation, score, terminated, truncated, info = self._emulator.recv()
+        over = terminated | truncated
+        finished = []
+        for slot, journal in enumerate(self._journals):
+            journal.actions.append(int(self._actions[slot]))
+            journal.score += float(score[slot])
+            if over[slot]:
+                finished.append(journal.close_episode(slot))
+        reached = observation
+        if finished:
+            reached = observation.copy()
+            reached[over] = info["final_obs"][over]  # its other rows are stale
+        if self._life_loss_terminates:
+            terminated = terminated | (~over & (info["lives"] < self._lives))
+
+        reward = (np.sign(score) if self._clip_rewards else score).astype(np.float64)
+        step = Step(
+            self.observation,
+            self._actions,
+            reward,
+            reached,
+            terminated,
+            truncated & ~terminated,
+            finished=finished,
+        )
+        self.observation, self._lives = observation, info["lives"]
+        self.steps += len(over)
+        seeds = {episode.slot: self._seed_if_due(episode.slot) for episode in finished}
+        if due := {slot: seed for slot, seed in seeds.items() if seed is not None}:
+            self._reset(due)
+        return step
+
+    def close(self) -> None:
+        self._emulator.close()
+
+    def _reset(self, seeds: dict[int, int]) -> None:
+        chosen = np.isin(np.arange(len(self._journals)), list(seeds))
+        self.observation, info = self._emulator.reset(
+            seed=np.array([seeds[slot] for slot in sorted(seeds)]), options={"reset_mask": chosen}
+        )
+        self._lives = info["lives"]

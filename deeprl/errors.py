@@ -1,0 +1,24 @@
+"""Failures that the user can fix. The command line prints them without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class UserError(ValueError):
+    """The message names the cause and the fix."""
+
+
+class UnsupportedError(UserError):
+    """The algorithm cannot serve this environment."""
+
+
+class NotFiniteError(UserError):
+    """An observation, reward or loss was NaN or infinite."""
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A sentence that follows "no such word": the nearest choice, or all if they are few."""
+    options = sorted(choices)
+    if nearest := get_close_matches(word, options, n=1):
+        return f" Did you mean {nearest[0]}?"
+    return f" Choose from: {', '.join(options)}." if 0 < len(options) <= 30 else ""

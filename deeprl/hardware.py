@@ -1,0 +1,71 @@
+"""Device, precision and threads: chosen once from the hardware, never by timing, and stored."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+import torch
+from msgspec.structs import replace
+
+from deeprl.errors import UserError
+from deeprl.settings import Settings
+
+_CGROUP_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
+
+
+def resolve_hardware(settings: Settings) -> Settings:
+    """The settings with each `auto` replaced by a choice."""
+    device = resolve_device(settings.device)
+    pixels = settings.suite in ("image", "atari")
+    precision, threads = settings.precision, settings.threads
+    if precision == "auto":
+        precision = "bfloat16" if pixels and device == "cpu" and _cpu_has_bfloat16() else "float32"
+    if threads == "auto":
+        # Small layers lose more to handing work over than they gain.
+        threads = min(cores(), 8) if pixels and device == "cpu" else 1
+    return replace(settings, device=device, precision=precision, threads=threads)
+
+
+def resolve_device(name: str) -> str:
+    if name == "auto":
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    if not re.fullmatch(r"cpu|cuda(:(0|[1-9][0-9]?))?", name):
+        raise UserError(f"device={name} is not valid. Use auto, cpu, cuda or cuda:N.")
+    if name != "cpu" and (torch.device(name).index or 0) >= (found := torch.cuda.device_count()):
+        raise UserError(
+            f"device={name} is not here: torch {torch.__version__} finds {found} CUDA devices. "
+            "Use device=cpu, or install a CUDA build of torch."
+        )
+    return name
+
+
+def cores() -> int:
+    """The cores that this process may use."""
+    process = psutil.Process()
+    allowed = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else 1024
+    return min(allowed, psutil.cpu_count(logical=False) or 1)
+
+
+def memory_bytes(device: str) -> int:
+    """The memory of the device, or a container's share of it."""
+    if device != "cpu":
+        return torch.cuda.get_device_properties(device).total_memory
+    limits = [path.read_text().strip() for path in map(Path, _CGROUP_LIMITS) if path.exists()]
+    return min([psutil.virtual_memory().total, *(int(x) for x in limits if x.isdigit())])
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def _cpu_has_bfloat16() -> bool:
+    # Without these instructions bfloat16 is emulated, and slower than float32.
+    return torch.cpu._is_avx512_bf16_supported()

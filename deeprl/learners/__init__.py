@@ -1,0 +1,6 @@
+"""Gradient steps on a loss."""
+
+from deeprl.learners.learner import Learner
+from deeprl.learners.optimizers import Adam
+
+__all__ = ["Adam", "Learner"]

@@ -1,0 +1,39 @@
+"""Taking the best action, always or nearly always."""
+
+from math import inf
+
+from deeprl.policies.base import Policy
+from deeprl.schedules import linear
+from deeprl.types import Share, Steps
+
+
+class Greedy(Policy):
+    """argmax_a Q(s, a), with ties broken at random."""
+
+    def choose(self, q: list[float]) -> int:
+        best = max(q)
+        if q.count(best) == 1:
+            return q.index(best)
+        return self.random.choice([action for action, value in enumerate(q) if value == best])
+
+
+class EpsilonGreedy(Greedy):
+    """Any allowed action with probability ε, else the best. ε moves from `start` to `end`."""
+
+    def __init__(
+        self, start: Share = 1.0, end: Share = 0.05, decay_steps: Steps = 0, seed: int = 0
+    ) -> None:
+        super().__init__(seed)
+        self.start, self.end, self.decay_steps = start, end, decay_steps
+
+    @property
+    def epsilon(self) -> float:
+        return linear(self.start, self.end, self.decay_steps, self.step)
+
+    def choose(self, q: list[float]) -> int:
+        if self.random.random() < self.epsilon:
+            return self.random.choice([action for action, value in enumerate(q) if value != -inf])
+        return super().choose(q)
+
+    def metrics(self) -> dict[str, float]:
+        return {"epsilon": self.epsilon}

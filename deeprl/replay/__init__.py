@@ -1,0 +1,6 @@
+"""Experience replay: storage, an n-step window over it, and a sampler."""
+
+from deeprl.replay.buffer import ReplayBuffer
+from deeprl.replay.samplers import Sampler, UniformSampler
+
+__all__ = ["ReplayBuffer", "Sampler", "UniformSampler"]

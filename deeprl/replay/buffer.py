@@ -1,0 +1,71 @@
+"""The replay buffer."""
+
+import torch
+
+from deeprl.replay.nstep import NStepWindow
+from deeprl.replay.samplers import Sampler, UniformSampler
+from deeprl.replay.storage import Storage
+from deeprl.types import Batch, Count, Share, State, Step, Task
+
+
+class ReplayBuffer:
+    """The last `capacity` transitions, drawn as batches of `n_step` returns."""
+
+    def __init__(
+        self,
+        task: Task,
+        capacity: Count,
+        gamma: Share = 0.99,
+        n_step: Count = 1,
+        sampler: Sampler | None = None,
+        device: torch.device | str = "cpu",
+    ) -> None:
+        self.storage = Storage(task, capacity, device)
+        self.window = NStepWindow(self.storage, n_step, gamma)
+        self.sampler = sampler or UniformSampler(device=device)
+        self._masked = task.masked
+        self._oldest, self._count = torch.zeros(2, dtype=torch.int64, device=device)
+
+    def __len__(self) -> int:
+        return self.storage.transitions.count - self.storage.oldest
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that a full buffer takes."""
+        return self.storage.nbytes
+
+    def add(self, step: Step) -> None:
+        self.storage.add(step)
+        self._publish_range()
+
+    def cut_episodes(self) -> None:
+        """Call this if the environments were reset in mid-episode."""
+        self.storage.cut_episodes()
+
+    def sample(self, size: int) -> Batch:
+        if not len(self):
+            raise IndexError("The replay buffer is empty.")
+        numbers, weight = self.sampler.sample(size, self._oldest, self._count)
+        first, last, reward, discount = self.window(numbers, self._count)
+        return Batch(
+            observation=self.storage.observation(first),
+            action=self.storage.field("action", first),
+            reward=reward,
+            discount=discount,
+            next_observation=self.storage.observation(last, following=True),
+            mask=self.storage.field("mask", first) if self._masked else None,
+            next_mask=self.storage.field("next_mask", last) if self._masked else None,
+            weight=weight,
+        )
+
+    def state_dict(self) -> State:
+        return {"storage": self.storage.state_dict(), "sampler": self.sampler.state_dict()}
+
+    def load_state_dict(self, state: State) -> None:
+        self.storage.load_state_dict(state["storage"])
+        self.sampler.load_state_dict(state["sampler"])
+        self._publish_range()
+
+    def _publish_range(self) -> None:
+        self._oldest.fill_(self.storage.oldest)
+        self._count.fill_(self.storage.transitions.count)

@@ -1,0 +1,37 @@
+"""n-step returns, worked out when a batch is drawn."""
+
+import torch
+from torch import Tensor
+
+from deeprl.replay.storage import Storage
+
+
+class NStepWindow:
+    """G = r₀ + γ r₁ + ... + γᵏ⁻¹ rₖ₋₁ over k ≤ n steps.
+
+    A window is shorter than n where its episode ends, or has not been played any further yet.
+    """
+
+    def __init__(self, storage: Storage, n: int, gamma: float) -> None:
+        device = storage.transitions.device
+        self._storage = storage
+        self._offsets = torch.arange(n, device=device) * storage.lanes
+        powers = (gamma ** torch.arange(n + 1, dtype=torch.float64)).float().to(device)
+        self._reward_weights, self._discounts = powers[:-1], powers[1:]
+
+    def __call__(self, first: Tensor, count: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """For windows that start at transitions `first`, of the `count` added so far:
+
+        the places of their first and last transitions, G, and the discount of what follows.
+        """
+        data = self._storage.transitions.data
+        window = first.unsqueeze(1) + self._offsets
+        places = window % self._storage.transitions.size
+        episode = data["episode"].take(places)
+        inside = (episode == episode[:, :1]) & (window < count)
+
+        reward = torch.mv(data["reward"].take(places) * inside, self._reward_weights)
+        last_step = inside.sum(1, keepdim=True) - 1
+        last = places.gather(1, last_step).squeeze(1)
+        discount = self._discounts.take(last_step.squeeze(1))
+        return places[:, 0], last, reward, discount.masked_fill_(data["terminated"].take(last), 0)

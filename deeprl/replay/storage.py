@@ -1,0 +1,138 @@
+"""Transitions in memory, with each frame held once."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from deeprl.errors import UserError
+from deeprl.ring import Ring
+from deeprl.spaces import allocator
+from deeprl.trees import Tree, leaves, tree_map
+from deeprl.types import State, Step, Task
+
+_SMALL_FRAME_BYTES = 1024
+
+
+class Storage:
+    """A ring of frames, and a ring of transitions that point into it.
+
+    Transitions are numbered as they arrive, so i + num_envs follows i in the same environment.
+    Those from `oldest` up to `transitions.count` are held whole.
+    """
+
+    def __init__(self, task: Task, capacity: int, device: torch.device | str) -> None:
+        self.lanes, self.stack = task.num_envs, task.frame_stack
+        if capacity < self.lanes:
+            raise UserError(f"a capacity of {capacity} is less than env.num_envs={self.lanes}.")
+        rows = capacity // self.lanes
+
+        frame = self._latest_frame(allocator(task.observation_space, 1)())
+        # Each episode's first observation takes extra frames. Where that is cheap there is room
+        # for the worst case; otherwise very short episodes push transitions out early.
+        small = sum(leaf.nbytes for leaf in leaves(frame)) <= _SMALL_FRAME_BYTES
+        least = self.lanes * (self.stack + 1) ** 2
+        spare = capacity * self.stack + least if small else max(capacity // 100, least)
+        if capacity + spare >= 2**31:
+            raise UserError(f"a capacity of {capacity:,} is more than replay can hold. Lower it.")
+        self.frames = Ring(capacity + spare, frame, device)
+
+        record = {
+            "frames": np.zeros((1, self.stack + 1), np.int32),
+            "episode": np.zeros(1, np.int32),
+            "action": np.zeros(1, np.int64),
+            "reward": np.zeros(1, np.float32),
+            "terminated": np.zeros(1, bool),
+        }
+        if task.masked:
+            record["mask"] = record["next_mask"] = np.zeros((1, task.actions), bool)
+        self.transitions = Ring(rows * self.lanes, record, device)
+
+        self.oldest = 0
+        self._first_frame_of_row = np.zeros(rows, np.int64)
+        self._latest_frames = np.zeros((self.lanes, self.stack + 1), np.int64)
+        self._episode = np.zeros(self.lanes, np.int32)
+        self._starting = np.ones(self.lanes, bool)
+
+    @property
+    def nbytes(self) -> int:
+        rings = self.frames, self.transitions
+        return sum(ring.size * ring.row_bytes for ring in rings) + self._first_frame_of_row.nbytes
+
+    def add(self, step: Step) -> None:
+        # Row e holds the numbers of the frames that make up lane e's observation and the next.
+        numbers = self._latest_frames
+        numbers[:, :-1] = numbers[:, 1:]
+        if (starting := self._starting.nonzero()[0]).size:
+            first = tree_map(lambda leaf: self._all_frames(leaf[starting]), step.observation)
+            numbers[starting, :-1] = self._append(first).reshape(-1, self.stack)
+            self._episode[starting] += 1
+        numbers[:, -1] = self._append(self._latest_frame(step.next_observation))
+        self._starting = step.terminated | step.truncated
+
+        record = {
+            "frames": numbers % self.frames.size,
+            "episode": self._episode,
+            "action": step.action,
+            "reward": step.reward,
+            "terminated": step.terminated,
+        }
+        if step.mask is not None and step.next_mask is not None:
+            record |= {"mask": step.mask, "next_mask": step.next_mask}
+        self._first_frame_of_row[self._row(self.transitions.count)] = numbers.min()
+        self.transitions.append(record)
+
+        self.oldest = max(self.oldest, self.transitions.count - self.transitions.size)
+        first_frame_held = self.frames.count - self.frames.size
+        while self._first_frame_of_row[self._row(self.oldest)] < first_frame_held:
+            self.oldest += self.lanes
+
+    def cut_episodes(self) -> None:
+        """The next step starts a new episode in every lane."""
+        self._starting = np.ones(self.lanes, bool)
+
+    def field(self, name: str, places: Tensor) -> Tensor:
+        return self.transitions.data[name].index_select(0, places)
+
+    def observation(self, places: Tensor, *, following: bool = False) -> Tree:
+        """The transitions' observations, or those that followed them."""
+        numbers = self.field("frames", places).narrow(1, int(following), self.stack).flatten()
+
+        def gather(frames: Tensor) -> Tensor:
+            found = frames.index_select(0, numbers)
+            return found if self.stack == 1 else found.unflatten(0, (-1, self.stack))
+
+        return tree_map(gather, self.frames.data)
+
+    def state_dict(self) -> State:
+        return {
+            "frames": self.frames,
+            "transitions": self.transitions,
+            "oldest": self.oldest,
+            "first_frame_of_row": self._first_frame_of_row[: self.transitions.count // self.lanes],
+            "latest_frames": self._latest_frames,
+            "episode": self._episode,
+            "starting": self._starting,
+        }
+
+    def load_state_dict(self, state: State) -> None:
+        self.frames.load(state["frames"])
+        self.transitions.load(state["transitions"])
+        self.oldest = state["oldest"]
+        self._first_frame_of_row[: len(state["first_frame_of_row"])] = state["first_frame_of_row"]
+        self._latest_frames[:] = state["latest_frames"]
+        self._episode[:] = state["episode"]
+        self._starting = state["starting"].copy()
+
+    def _row(self, transition: int) -> int:
+        return transition % self.transitions.size // self.lanes
+
+    def _append(self, frames: Tree) -> np.ndarray:
+        first = self.frames.count
+        self.frames.append(frames)
+        return np.arange(first, self.frames.count)
+
+    def _latest_frame(self, observation: Tree) -> Tree:
+        return observation if self.stack == 1 else tree_map(lambda x: x[:, -1], observation)
+
+    def _all_frames(self, leaf: np.ndarray) -> np.ndarray:
+        return leaf if self.stack == 1 else leaf.reshape(-1, *leaf.shape[2:])

@@ -1,0 +1,110 @@
+"""The start-up summary, progress and result, on a terminal or as plain lines."""
+
+import shlex
+import sys
+from datetime import timedelta
+from time import monotonic
+from typing import Any
+
+import rich.console
+from rich.filesize import decimal
+from rich.progress import BarColumn, Progress, TextColumn
+
+from deeprl.agents import Agent
+from deeprl.envs import Envs
+from deeprl.evaluation import Evaluation
+from deeprl.settings import Settings
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+class Console:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        # Paths and ids are the user's text, so nothing is read as markup.
+        self._out = rich.console.Console(
+            quiet=settings.log.quiet, markup=False, emoji=False, highlight=False, soft_wrap=True
+        )
+        self._live = self._out.is_terminal or self._out.is_jupyter
+        self._bar = Progress(
+            BarColumn(bar_width=None),
+            TextColumn("{task.description}"),
+            console=self._out,
+            auto_refresh=False,
+            disable=not self._live or settings.log.quiet,
+        )
+        self._printed_at = (0, monotonic())
+        self._speed = 0.0
+
+    def begin(self, envs: Envs, agent: Agent) -> None:
+        settings, task = self._settings, envs.task
+        masks = " with masks" if task.masked else ""
+        rows = {
+            "env": f"{settings.env.id} x {task.num_envs}, {settings.suite} observations, "
+            f"{task.actions} actions{masks}",
+            **_describe(settings.algo),
+            "config": ", ".join(settings.files),
+            "device": f"{settings.device}, {settings.precision}, threads={settings.threads}",
+            "memory": agent.replay_bytes() and f"replay will take {decimal(agent.replay_bytes())}",
+            "steps": f"{settings.steps:,}"
+            + (f", resuming at {envs.steps:,}" if envs.steps else ""),
+            "run": settings.run_dir,
+        }
+        for name, text in rows.items():
+            if text:
+                self._out.print(f"{name:<12} {text}")
+        self._task = self._bar.add_task("", total=settings.steps, completed=envs.steps)
+        if not self._bar.disable and settings.steps:
+            self._bar.start()
+
+    def progress(self, step: int, speed: float, recent_return: float | None) -> None:
+        total = self._settings.steps
+        self._speed = (self._speed + speed) / 2 if self._speed else speed
+        left = timedelta(seconds=round(max(total - step, 0) / self._speed))
+        score = "-" if recent_return is None else f"{recent_return:.4g}"
+        text = f"step {step:,}/{total:,}  {self._speed:,.0f} steps/s  return {score}  {left} left"
+        tenth = 10 * step // total
+        if self._live:
+            self._bar.update(self._task, completed=step, description=text, refresh=True)
+        elif (
+            tenth > self._printed_at[0]
+            or monotonic() > self._printed_at[1] + _SECONDS_BETWEEN_LINES
+        ):
+            self._printed_at = (tenth, monotonic())
+            self._out.print(text)
+
+    def evaluated(self, step: int, evaluation: Evaluation) -> None:
+        self._out.print(f"evaluation at step {step:,}: {evaluation}")
+
+    def warn(self, text: str) -> None:
+        print(text, file=sys.stderr)
+
+    def end(self, summary: dict[str, Any], final: Evaluation, size_bytes: int) -> None:
+        self.close()
+        folder = shlex.quote(str(self._settings.run_dir))
+        self._out.print(f"final score {final}")
+        self._out.print(
+            f"trained for {summary['train_seconds']:.1f} s; {folder} takes {decimal(size_bytes)}"
+        )
+        self._out.print(f"curves: tensorboard --logdir {folder}")
+
+    def close(self) -> None:
+        if self._bar.live.is_started:
+            self._bar.stop()
+
+
+def _describe(algo: dict[str, Any]) -> dict[str, str]:
+    """One line for the algorithm's own settings, and one for each of its parts."""
+    parts = {key: value for key, value in algo.items() if isinstance(value, dict)}
+    own = {key: value for key, value in algo.items() if key not in parts and key != "name"}
+    rows = {"algo": f"{algo['name']}: {_call(own)}"}
+    return rows | {f"  {key}": _call(part) for key, part in parts.items() if key != "network"}
+
+
+def _call(node: Any) -> str:
+    if not isinstance(node, dict) or "_target_" not in node:
+        return str(node)
+    if node["_target_"] is None:
+        return "none"
+    settings = [f"{key}={_call(value)}" for key, value in node.items() if not key.startswith("_")]
+    return f"{node['_target_'].rpartition('.')[2]}({', '.join(settings)})"

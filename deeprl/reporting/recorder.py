@@ -1,0 +1,107 @@
+"""episodes.csv and TensorBoard, kept in step with checkpoints."""
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+import msgspec
+
+from deeprl.errors import UserError
+from deeprl.evaluation import Evaluation
+from deeprl.reporting.events import PREFIX, EventFile
+from deeprl.settings import Settings, flatten
+from deeprl.types import Episode, State
+
+
+class Recorder:
+    """A checkpoint notes each file's length. A resumed run cuts them back to it and writes on."""
+
+    def __init__(self, folder: Path, episodes: Path) -> None:
+        self._folder, self._episodes_path = folder, episodes
+        self._lengths: dict[str, int] = {}
+        self._files = ExitStack()
+        self._count, self._score, self._length = 0, 0.0, 0
+        self.recent_return: float | None = None
+
+    def open(self, step: int, seconds: float, settings: Settings, config_text: str) -> None:
+        for path in self._paths():
+            if path.name in self._lengths:
+                os.truncate(path, min(self._lengths[path.name], path.stat().st_size))
+            else:
+                path.unlink()
+        self._episodes = self._files.enter_context(self._episodes_path.open("ab"))
+        if not self._episodes.tell():
+            self._episodes.write(b"step,seconds,return,length\n")
+        self._events = EventFile(self._folder, step)
+        self._files.enter_context(self._events.file)
+        self._logged_at = step, seconds
+        if not self._lengths:
+            self._events.text(step, "config", config_text)
+            self._events.hparams(_hparams(settings), ["eval/return"])
+
+    def add_episodes(self, episodes: Sequence[Episode], step: int, seconds: float) -> None:
+        for _, score, length in episodes:
+            self._episodes.write(b"%d,%.3f,%.12g,%d\n" % (step, seconds, score, length))
+            self._count += 1
+            self._score += score
+            self._length += length
+
+    def log(self, step: int, seconds: float, metrics: dict[str, float]) -> float:
+        """Record the means since the last call, and return the steps per second."""
+        speed = (step - self._logged_at[0]) / (seconds - self._logged_at[1])
+        scalars = {f"train/{name}": value for name, value in metrics.items()}
+        scalars["time/steps_per_second"] = speed
+        if self._count:
+            self.recent_return = scalars["episode/return"] = self._score / self._count
+            scalars["episode/length"] = self._length / self._count
+        self._count, self._score, self._length = 0, 0.0, 0
+        self._logged_at = step, seconds
+        self._events.scalars(step, scalars)
+        self._flush()
+        return speed
+
+    def log_evaluation(self, step: int, evaluation: Evaluation) -> None:
+        length = sum(evaluation.lengths) / len(evaluation.lengths)
+        scalars = {"return": evaluation.mean, "return_std": evaluation.std, "length": length}
+        self._events.scalars(step, {f"eval/{name}": value for name, value in scalars.items()})
+        self._flush()
+
+    def close(self) -> None:
+        self._files.close()
+
+    def state_dict(self) -> State:
+        self._flush()
+        for file in self._episodes, self._events.file:
+            os.fsync(file.fileno())
+        return {
+            "lengths": {path.name: path.stat().st_size for path in self._paths()},
+            "window": [self._count, self._score, self._length],
+        }
+
+    def load_state_dict(self, state: State) -> None:
+        self._lengths = state["lengths"]
+        self._count, self._score, self._length = state["window"]
+        for path in self._paths():
+            if path.is_symlink():
+                raise UserError(f"{path} is a link, and resuming would write through it.")
+
+    def _paths(self) -> list[Path]:
+        return [
+            *self._folder.glob(self._episodes_path.name),
+            *self._folder.glob(f"{PREFIX}*.deeprl"),
+        ]
+
+    def _flush(self) -> None:
+        self._episodes.flush()
+        self._events.file.flush()
+
+
+def _hparams(settings: Settings) -> dict[str, int | float | str]:
+    chosen = {"algo", "env", "steps", "seed", "device", "precision"}
+    config = {key: value for key, value in msgspec.to_builtins(settings).items() if key in chosen}
+    return {
+        key: value if isinstance(value, int | float) else str(value)
+        for key, value in flatten(config).items()
+        if not key.endswith("_partial_")
+    }

@@ -1,0 +1,1 @@
+"""Runs: training into a folder, and opening that folder again."""

@@ -1,0 +1,61 @@
+"""From settings to environments, agents and scores."""
+
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
+
+from deeprl.agents import Agent
+from deeprl.building import build_agent
+from deeprl.envs import Envs, make_envs
+from deeprl.envs.making import time_limit
+from deeprl.evaluation import Evaluation, play
+from deeprl.hardware import cores
+from deeprl.seeding import derive_seed
+from deeprl.settings import Settings
+from deeprl.types import Task
+
+_EVALUATION_SLOTS = 20
+
+
+def training_envs(settings: Settings) -> Envs:
+    return _envs(
+        settings,
+        settings.env.num_envs,
+        derive_seed(settings.seed, "training"),
+        clip_rewards=settings.env.clip_rewards,
+        life_loss_terminates=settings.env.life_loss_terminates,
+    )
+
+
+def training_agent(settings: Settings, task: Task) -> Agent:
+    return _agent(settings, task, device=settings.device, precision=settings.precision)
+
+
+def acting_agent(settings: Settings, task: Task, device: str) -> Agent:
+    """An agent to load weights into. It acts in float32, so that it scores alike everywhere."""
+    return _agent(settings, task, device=device, precision="float32")
+
+
+def score(
+    agent: Agent, settings: Settings, seed: int, each_step: Callable[[], None] = lambda: None
+) -> Evaluation:
+    """Evaluate on new environments, so that training cannot notice."""
+    episodes = settings.eval.episodes
+    cap = None if time_limit(settings.env.id, settings.env.kwargs) else settings.eval.max_steps
+    slots = min(episodes, _EVALUATION_SLOTS)
+    with closing(_envs(settings, slots, seed, fallback_time_limit=cap)) as envs:
+        epsilon, policy_seed = settings.eval.epsilon, derive_seed(seed, "policy")
+        return Evaluation(*play(agent, envs, episodes, epsilon, policy_seed, each_step), cap)
+
+
+def final_evaluation_seed(seed: int) -> int:
+    return derive_seed(seed, "final evaluation")
+
+
+def _envs(settings: Settings, num_envs: int, seed: int, **options: Any) -> Envs:
+    env = settings.env
+    return make_envs(env.id, num_envs, seed, kwargs=env.kwargs, threads=cores(), **options)
+
+
+def _agent(settings: Settings, task: Task, **context: Any) -> Agent:
+    return build_agent(settings.algo, task, settings.seed, steps=settings.steps, **context)

@@ -1,0 +1,142 @@
+"""The run folder: where each file lies, and who may write there."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import filelock
+import msgspec
+import yaml
+
+from deeprl.errors import UserError
+from deeprl.runs.files import FORMAT_VERSION, check_format, reading, write_atomically
+from deeprl.runs.statefile import read_state, write_state
+from deeprl.settings import Settings, parse_settings
+from deeprl.spaces import space_from_data, space_to_data
+from deeprl.types import State, Task
+
+_LARGEST_CONFIG_BYTES = 2**20
+_SPACES = "observation_space", "action_space"
+
+
+class RunFolder:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser()
+        self.config = self.path / "config.yaml"
+        self.summary = self.path / "summary.json"
+        self.episodes = self.path / "episodes.csv"
+        self.final_agent = self.path / "agent.safetensors"
+        self.best_agent = self.path / "best.safetensors"
+        self.checkpoint = self.path / "checkpoint"
+        self._lock = self.path / ".lock"
+
+    @classmethod
+    def create(cls, settings: Settings) -> "RunFolder":
+        """Make the folder that `settings` name, or one with a new, readable name under runs/."""
+        try:
+            if settings.run_dir is not None:
+                folder = cls(settings.run_dir)
+                folder.path.mkdir(parents=True, exist_ok=True)
+                return folder
+            name = f"{settings.algo['name']}-{settings.env.id.rpartition(':')[2]}"
+            name = f"{name.replace('/', '-')}-seed{settings.seed}-{datetime.now():%Y%m%d-%H%M%S}"
+            Path("runs").mkdir(exist_ok=True)
+            for attempt in count(1):
+                folder = cls(Path("runs", name if attempt == 1 else f"{name}-{attempt}"))
+                try:
+                    folder.path.mkdir()
+                    break
+                except FileExistsError:
+                    continue
+            return folder
+        except OSError as error:
+            raise UserError(
+                f"The run folder {error.filename} cannot be made: {error.strerror}. "
+                "Choose another run_dir."
+            ) from None
+
+    def check_unused(self) -> None:
+        leftovers = {self._lock.name, f"{self.config.name}.partial"}
+        if self.path.is_dir() and any(x.name not in leftovers for x in self.path.iterdir()):
+            raise UserError(
+                f"{self.path} is not empty, and is never overwritten. Choose another run_dir"
+                + (
+                    f", or continue that run with resume={self.path}"
+                    if self.config.exists()
+                    else "."
+                )
+            )
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        # The system releases the lock when its process dies, so a kill leaves none behind.
+        try:
+            lock = filelock.FileLock(self._lock).acquire(blocking=False)
+        except filelock.Timeout:
+            raise UserError(f"Another process is training in {self.path}. Stop it first.") from None
+        except OSError as error:
+            raise UserError(f"{self.path} cannot be written: {error.strerror}.") from None
+        with lock:
+            yield
+
+    def size_bytes(self) -> int:
+        return sum(path.stat().st_size for path in self.path.rglob("*") if path.is_file())
+
+    def write_settings(self, settings: Settings) -> None:
+        write_atomically(self.config, settings_as_yaml(settings).encode())
+
+    def read_settings(self) -> Settings:
+        """Plain YAML: `${...}` in a stored config stays text."""
+        if not self.config.is_file():
+            raise UserError(f"{self.path} is not a run folder: it has no {self.config.name}.")
+        with reading(self.config):
+            if self.config.stat().st_size > _LARGEST_CONFIG_BYTES:
+                raise ValueError("it is over a megabyte")
+            text = self.config.read_bytes()
+            if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text)):
+                raise ValueError("it has YAML aliases")
+            config = yaml.safe_load(text)
+            check_format(config.pop("format_version"), self.config)
+            try:
+                return parse_settings(config)
+            except UserError as error:
+                raise ValueError(error) from None
+
+    def write_summary(self, summary: dict[str, Any]) -> None:
+        text = json.dumps({"format_version": FORMAT_VERSION} | summary, indent=2)
+        write_atomically(self.summary, f"{text}\n".encode())
+
+    def read_summary(self) -> dict[str, Any]:
+        with reading(self.summary):
+            return dict(json.loads(self.summary.read_bytes()))
+
+
+def settings_as_yaml(settings: Settings) -> str:
+    config = {"format_version": FORMAT_VERSION} | msgspec.to_builtins(settings)
+    return yaml.safe_dump(json.loads(json.dumps(config)), sort_keys=False, allow_unicode=True)
+
+
+def task_to_data(task: Task) -> State:
+    return asdict(task) | {name: space_to_data(getattr(task, name)) for name in _SPACES}
+
+
+def task_from_data(data: State) -> Task:
+    return Task(**data | {name: space_from_data(data[name]) for name in _SPACES})
+
+
+def write_agent(path: Path, weights: State, task: Task, step: int, score: float | None) -> None:
+    write_state(
+        path, {"weights": weights, "task": task_to_data(task), "step": step, "score": score}
+    )
+
+
+def read_agent(path: Path) -> State:
+    stored = read_state(path)
+    with reading(path):
+        return stored | {"task": task_from_data(stored["task"])}

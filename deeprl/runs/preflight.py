@@ -1,0 +1,45 @@
+"""Checks that must pass before a run folder is made or touched."""
+
+import shutil
+from pathlib import Path
+
+from rich.filesize import decimal
+
+from deeprl.agents import Agent
+from deeprl.errors import UserError
+from deeprl.hardware import memory_bytes
+from deeprl.settings import Settings
+
+_DISK_RESERVE_BYTES = 50_000_000
+# Measured on Atari games, whose frames shrink at least this much in a checkpoint.
+_ATARI_COMPRESSION = 3
+
+
+def check_budget(settings: Settings) -> None:
+    warmup = settings.algo.get("warmup_steps") or 0
+    if warmup and settings.steps <= float(warmup) + settings.env.num_envs:
+        raise UserError(
+            f"steps={settings.steps} ends before warm-up does, so nothing would be learnt. "
+            f"Raise steps, or lower algo.warmup_steps={warmup}."
+        )
+
+
+def check_memory(settings: Settings, agent: Agent) -> None:
+    needed, present = agent.replay_bytes(), memory_bytes(settings.device)
+    if needed > present:
+        raise UserError(
+            f"Replay would take {decimal(needed)}, and the memory of {settings.device} is "
+            f"{decimal(present)}. Lower algo.replay.capacity."
+        )
+
+
+def check_disk(settings: Settings, agent: Agent, already_stored: int = 0) -> None:
+    replay = agent.replay_bytes() // (_ATARI_COMPRESSION if settings.suite == "atari" else 1)
+    needed = max(replay - already_stored, 0) + _DISK_RESERVE_BYTES
+    path = Path(settings.run_dir or "runs").expanduser().absolute()
+    existing = next(folder for folder in (path, *path.parents) if folder.exists())
+    if needed > (free := shutil.disk_usage(existing).free):
+        raise UserError(
+            f"Checkpoints may take {decimal(needed)}, and {existing} has {decimal(free)} free. "
+            "Free some space, choose another run_dir or lower algo.replay.capacity."
+        )

@@ -1,0 +1,119 @@
+"""Starting a new run, or taking up a stored one."""
+
+import os
+from collections.abc import Collection
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from deeprl.agents import Agent
+from deeprl.agents.trained import TrainedAgent
+from deeprl.envs import Envs
+from deeprl.errors import UserError
+from deeprl.hardware import resolve_hardware, torch_threads
+from deeprl.runs.assembly import training_agent, training_envs
+from deeprl.runs.checkpoints import Checkpoints
+from deeprl.runs.files import reading
+from deeprl.runs.folder import RunFolder, read_agent
+from deeprl.runs.loading import agent_path, load, load_weights
+from deeprl.runs.preflight import check_budget, check_disk, check_memory
+from deeprl.runs.stopwatch import Stopwatch
+from deeprl.runs.training import Training
+from deeprl.runs.trust import check_trust, foreign_packages
+from deeprl.settings import Settings
+from deeprl.types import Task
+
+
+@dataclass
+class Run:
+    """A finished run."""
+
+    path: Path
+    settings: Settings
+    summary: dict[str, Any]
+
+    @cached_property
+    def agent(self) -> TrainedAgent:
+        return load(self.path, trust=foreign_packages(self.settings))
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.path)!r}, eval_return_mean={self.summary['eval_return_mean']:g})"
+
+
+def start(settings: Settings) -> Run:
+    clock = Stopwatch()
+    settings = resolve_hardware(settings)
+    if settings.run_dir is not None:
+        RunFolder(settings.run_dir).check_unused()
+    with torch_threads(int(settings.threads)), closing(training_envs(settings)) as envs:
+        agent = _checked_agent(settings, envs)
+        _take_initial_weights(settings, agent, envs.task)
+        check_disk(settings, agent)
+        folder = RunFolder.create(settings)
+        with folder.locked():
+            folder.check_unused()  # again, now that no other process can get in between
+            settings = replace(settings, run_dir=str(folder.path))
+            Training(settings, folder, envs, agent, clock, Checkpoints(folder.checkpoint)).run()
+    return Run(folder.path, settings, folder.read_summary())
+
+
+def resume(folder: RunFolder, settings: Settings, trust: Collection[str]) -> Run:
+    """Continue the run in `folder`. `settings` are its own, but for what may change."""
+    clock = Stopwatch()
+    check_trust(settings, trust)
+    settings = replace(resolve_hardware(settings), run_dir=str(folder.path))
+    with folder.locked():
+        finished_at = folder.read_summary()["steps"] if folder.summary.exists() else None
+        if finished_at is not None and 0 <= finished_at - settings.steps < settings.env.num_envs:
+            if not settings.log.quiet:
+                print(f"{folder.path} is finished. Extend it with steps= above {finished_at}.")
+            return Run(folder.path, settings, folder.read_summary())
+        _continue(folder, settings, clock, finished=finished_at is not None)
+    return Run(folder.path, settings, folder.read_summary())
+
+
+def _continue(folder: RunFolder, settings: Settings, clock: Stopwatch, finished: bool) -> None:
+    checkpoints = Checkpoints(folder.checkpoint)
+    state = checkpoints.load()
+    if state is None and finished:
+        raise UserError(
+            f"{folder.path} has no checkpoint any more, so it cannot be extended. "
+            f"Start a new run from its weights with init_from={folder.path}"
+        )
+    if state is not None and settings.steps <= state["envs"]["steps"] - settings.env.num_envs:
+        raise UserError(
+            f"steps={settings.steps} is below the {state['envs']['steps']} it has done."
+        )
+    with torch_threads(int(settings.threads)), closing(training_envs(settings)) as envs:
+        agent = _checked_agent(settings, envs)
+        check_disk(settings, agent, already_stored=folder.size_bytes())
+        training = Training(settings, folder, envs, agent, clock, checkpoints)
+        if state is None:
+            _take_initial_weights(settings, agent, envs.task)
+        else:
+            with reading(checkpoints.path):
+                agent.load_state_dict(state["agent"])
+            training.restore(state)
+        training.run()
+
+
+def _checked_agent(settings: Settings, envs: Envs) -> Agent:
+    agent = training_agent(settings, envs.task)
+    check_budget(settings)
+    check_memory(settings, agent)
+    return agent
+
+
+def _take_initial_weights(settings: Settings, agent: Agent, task: Task) -> None:
+    if settings.init_from is not None:
+        source = RunFolder(settings.init_from)
+        source.read_settings()  # says so if it is no run
+        path = agent_path(source)
+        load_weights(agent, task, read_agent(path), path)

@@ -1,0 +1,166 @@
+"""Drives the training loop, and logs, evaluates and saves when each is due."""
+
+import errno
+import shlex
+from contextlib import closing
+from dataclasses import asdict
+
+from deeprl.agents import Agent
+from deeprl.envs import Envs
+from deeprl.errors import UserError
+from deeprl.evaluation import Evaluation
+from deeprl.loop import interact
+from deeprl.reporting.console import Console
+from deeprl.reporting.recorder import Recorder
+from deeprl.reporting.summary import summarize
+from deeprl.runs.assembly import acting_agent, final_evaluation_seed, score
+from deeprl.runs.checkpoints import Checkpoints
+from deeprl.runs.folder import RunFolder, read_agent, settings_as_yaml, write_agent
+from deeprl.runs.interrupts import Interrupted, Interrupts
+from deeprl.runs.stopwatch import Stopwatch
+from deeprl.runs.trust import foreign_packages
+from deeprl.schedules import next_tick, ticks
+from deeprl.seeding import derive_seed
+from deeprl.settings import Settings
+from deeprl.types import State
+
+_OUT_OF_SPACE = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
+
+
+class Training:
+    def __init__(
+        self,
+        settings: Settings,
+        folder: RunFolder,
+        envs: Envs,
+        agent: Agent,
+        clock: Stopwatch,
+        checkpoints: Checkpoints,
+    ) -> None:
+        self._settings, self._folder, self._envs, self._agent = settings, folder, envs, agent
+        self._clock, self._checkpoints = clock, checkpoints
+        self._console = Console(settings)
+        self._recorder = Recorder(folder.path, folder.episodes)
+        self._interrupts = Interrupts()
+        # The step at which each chore was last done, so that a resumed run does each just once.
+        self._last = {"log": 0, "eval": 0, "save": 0}
+        self._final: Evaluation | None = None
+
+    def restore(self, state: State) -> None:
+        """Take up a checkpoint whose agent is loaded already."""
+        if not self._envs.load_state_dict(state["envs"]):
+            self._agent.cut_episodes()
+            self._console.warn("The environment did not replay exactly, so new episodes begin.")
+        self._recorder.load_state_dict(state["recorder"])
+        self._clock.add(state["seconds"])
+        self._last = state["last"]
+        if state["final"] and self._envs.steps >= self._settings.steps:
+            self._final = Evaluation(**state["final"])
+
+    def run(self) -> None:
+        try:
+            with self._interrupts.deferred(), closing(self._recorder), closing(self._console):
+                self._begin()
+                try:
+                    self._train()
+                    self._finish()
+                except Interrupted as stop:
+                    self._save()
+                    message = f"Saved at step {self._envs.steps:,}. {self._how_to_continue()}"
+                    raise Interrupted(stop.signal_number, message) from None
+        except OSError as error:
+            if error.errno not in _OUT_OF_SPACE:
+                raise
+            raise UserError(
+                f"Writing to {self._folder.path} failed: {error.strerror}. The last checkpoint is "
+                f"intact. Free some space. {self._how_to_continue()}"
+            ) from None
+
+    def _begin(self) -> None:
+        self._folder.write_settings(self._settings)
+        self._folder.summary.unlink(missing_ok=True)  # only a finished run has one
+        step, seconds = self._envs.steps, self._clock.seconds()
+        self._recorder.open(step, seconds, self._settings, settings_as_yaml(self._settings))
+        self._console.begin(self._envs, self._agent)
+
+    def _train(self) -> None:
+        envs, interrupts = self._envs, self._interrupts
+        due = self._do_chores()
+        for step in interact(self._agent, envs, self._settings.steps):
+            if step.finished:
+                self._recorder.add_episodes(step.finished, envs.steps, self._clock.seconds())
+            if envs.steps >= due or interrupts.pending:
+                due = self._do_chores()
+
+    def _do_chores(self) -> int:
+        """Do what is due, and return the step at which something next will be."""
+        step, settings = self._envs.steps, self._settings
+        if step >= settings.steps:
+            return step
+        self._interrupts.check()
+        due = settings.steps
+        for name, period, chore in (
+            ("log", settings.log.every, self._log),
+            ("eval", settings.eval.every, self._evaluate_periodically),
+            ("save", settings.checkpoint.every, self._save),
+        ):
+            if period is not None:
+                if ticks(period, self._last[name], step):
+                    chore()
+                due = min(due, next_tick(period, step))
+        return due
+
+    def _finish(self) -> None:
+        step = self._envs.steps
+        if self._last["log"] < step:
+            self._log()
+        write_agent(self._folder.final_agent, self._agent.weights(), self._envs.task, step, None)
+        if self._final is None:
+            self._final = self._evaluate(final_evaluation_seed(self._settings.seed))
+        self._save()
+        summary = summarize(self._settings, step, self._clock.seconds(), self._final)
+        self._folder.write_summary(summary)
+        if not self._settings.checkpoint.keep_replay:
+            self._checkpoints.delete()
+        self._console.end(summary, self._final, self._folder.size_bytes())
+
+    def _log(self) -> None:
+        step = self._last["log"] = self._envs.steps
+        speed = self._recorder.log(step, self._clock.seconds(), self._agent.metrics())
+        self._console.progress(step, speed, self._recorder.recent_return)
+
+    def _evaluate_periodically(self) -> None:
+        evaluation = self._evaluate(derive_seed(self._settings.seed, "eval", self._envs.steps))
+        self._console.evaluated(self._envs.steps, evaluation)
+
+    def _evaluate(self, seed: int) -> Evaluation:
+        step, task, best = self._envs.steps, self._envs.task, self._folder.best_agent
+        with self._clock.paused():
+            # A copy is scored: it is exactly what `deeprl.load` gives, and cannot alter training.
+            copy = acting_agent(self._settings, task, self._settings.device)
+            copy.load_weights(self._agent.weights())
+            evaluation = score(copy, self._settings, seed, self._interrupts.check)
+            if not best.exists() or evaluation.mean >= read_agent(best)["score"]:
+                write_agent(best, copy.weights(), task, step, evaluation.mean)
+        self._recorder.log_evaluation(step, evaluation)
+        self._last["eval"] = step
+        return evaluation
+
+    def _save(self) -> None:
+        self._last["save"] = self._envs.steps
+        self._checkpoints.save(
+            {
+                "agent": self._agent.state_dict(),
+                "envs": self._envs.state_dict(),
+                "recorder": self._recorder.state_dict(),
+                "seconds": self._clock.seconds(),
+                "last": self._last,
+                "final": self._final and asdict(self._final),
+            }
+        )
+
+    def _how_to_continue(self) -> str:
+        command = ["deeprl", "train", f"resume={self._folder.path}"]
+        if packages := foreign_packages(self._settings):
+            command.append(f"trust={','.join(packages)}")
+        return f"To continue:\n  {shlex.join(command)}"

@@ -1,0 +1,71 @@
+"""Which code a stored config may name. Checked before anything that it names is imported."""
+
+import pkgutil
+from collections.abc import Collection, Iterator
+from importlib import import_module
+from typing import Any
+
+from deeprl.errors import UserError
+from deeprl.settings import Settings
+
+_COMPONENT_PACKAGES = {
+    f"deeprl.{name}" for name in ("agents", "learners", "losses", "networks", "policies", "replay")
+}
+_TORCH_TARGETS = {f"torch.optim.{name}" for name in ("Adagrad", "Adam", "AdamW", "RMSprop", "SGD")}
+
+
+def foreign_packages(settings: Settings, *, with_env: bool = True) -> list[str]:
+    """The packages that a user must trust in order to open a run with these settings."""
+    return sorted({_package(name) for name in _foreign_names(settings, with_env)})
+
+
+def check_trust(settings: Settings, trust: Collection[str], *, with_env: bool = True) -> None:
+    trusted = {_package(name) for name in trust}
+    needed = foreign_packages(settings, with_env=with_env)
+    if not trusted.issuperset(needed):
+        names = ",".join(needed)
+        raise UserError(
+            f"This run names code outside deeprl's components: "
+            f"{', '.join(_foreign_names(settings, with_env))}. Opening it would run that code. "
+            f"If you trust it, add trust={names} to train, --trust {names} to evaluate, "
+            f"or trust={needed} in Python."
+        )
+    for target in _foreign_names(settings, with_env=False):
+        # A trusted package must not be a way to reach what it imports, as in my_pkg.os.system.
+        try:
+            home = getattr(pkgutil.resolve_name(target), "__module__", None) or "?"
+        except (ImportError, AttributeError, ValueError):
+            continue  # building the agent says what is missing
+        if _package(home) not in trusted:
+            raise UserError(f"This run names {target}, which belongs to untrusted {home}.")
+
+
+def _foreign_names(settings: Settings, with_env: bool) -> list[str]:
+    names = [target for target in _targets(settings.algo) if not _is_known(target)]
+    module = settings.env.id.rpartition(":")[0]
+    if with_env and module:
+        names.append(module)
+    if with_env and settings.env.id.startswith("GymV2"):
+        names.append("shimmy")  # these ids import whatever their kwargs name
+    return names
+
+
+def _targets(node: Any) -> Iterator[str]:
+    if isinstance(node, dict):
+        if node.get("_target_") is not None:
+            yield str(node["_target_"])
+        node = list(node.values())
+    if isinstance(node, list):
+        for part in node:
+            yield from _targets(part)
+
+
+def _is_known(target: str) -> bool:
+    package, _, name = target.rpartition(".")
+    if package in _COMPONENT_PACKAGES:
+        return name in import_module(package).__all__
+    return target in _TORCH_TARGETS
+
+
+def _package(name: str) -> str:
+    return name.replace(":", ".").partition(".")[0]

@@ -1,0 +1,90 @@
+"""A run's resolved config, typed and checked. `conf/config.yaml` explains each key."""
+
+import re
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from deeprl.errors import UserError, suggest
+from deeprl.types import Count, Share, Steps
+
+T = TypeVar("T")
+
+
+class Section(Struct, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class EnvSettings(Section):
+    name: str
+    id: str
+    kwargs: dict[str, Any]
+    num_envs: Annotated[int, Meta(ge=1, le=65_536)]
+    clip_rewards: bool
+    life_loss_terminates: bool
+
+
+class EvalSettings(Section):
+    episodes: Count
+    every: Count | None
+    epsilon: Share
+    max_steps: Count
+
+
+class CheckpointSettings(Section):
+    every: Count | None
+    keep_replay: bool
+
+
+class LogSettings(Section):
+    every: Count
+    quiet: bool
+
+
+class Settings(Section):
+    algo: dict[str, Any]
+    env: EnvSettings
+    suite: Literal["vector", "discrete", "image", "atari"]
+    steps: Steps
+    seed: Annotated[int, Meta(ge=0)]
+    device: str
+    precision: Literal["auto", "float32", "bfloat16"]
+    threads: Annotated[int, Meta(ge=1, le=1024)] | Literal["auto"]
+    run_dir: str | None
+    init_from: str | None
+    eval: EvalSettings
+    checkpoint: CheckpointSettings
+    log: LogSettings
+    files: list[str]
+    """The config files that were composed, in order."""
+
+
+def parse_settings(config: Any) -> Settings:
+    return checked(config, Settings, "")
+
+
+def checked(value: Any, kind: type[T], key: str) -> T:
+    """`value` as a `kind`, so that 1e5 becomes an int, or an error that names `key`."""
+    try:
+        return msgspec.convert(value, kind, strict=False)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at `$")
+        for name in re.findall(r"\.(\w+)", place):
+            key, value = f"{key}.{name}".lstrip("."), value[name]
+            kind = getattr(kind, "__annotations__", {}).get(name, Any)
+        if unknown := re.search(r"unknown field `(.*)`", problem):
+            nearest = suggest(unknown[1], getattr(kind, "__struct_fields__", ()))
+            setting = f"{key}.{unknown[1]}".lstrip(".")
+            raise UserError(f"There is no setting {setting}.{nearest}") from None
+        subject = f"{key}={value!r:.200}" if key else "The config"
+        raise UserError(f"{subject} is not valid. {problem.replace('`', '')}.") from None
+
+
+def flatten(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested dicts as one, with keys such as `algo.replay.n_step`."""
+    flat: dict[str, Any] = {}
+    for key, value in config.items():
+        nested = isinstance(value, dict)
+        flat |= flatten(value, f"{prefix}{key}.") if nested else {f"{prefix}{key}": value}
+    return flat

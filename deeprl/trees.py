@@ -1,0 +1,21 @@
+"""Observations are trees: arrays, nested in any dicts and tuples."""
+
+from collections.abc import Callable
+from typing import Any
+
+Tree = Any
+
+
+def tree_map(function: Callable[..., Any], tree: Tree, *others: Tree) -> Tree:
+    """Apply `function` to each leaf of `tree` and the leaves at the same place in `others`."""
+    if isinstance(tree, dict):
+        return {key: tree_map(function, tree[key], *(o[key] for o in others)) for key in tree}
+    if isinstance(tree, tuple):
+        return tuple(tree_map(function, *parts) for parts in zip(tree, *others, strict=True))
+    return function(tree, *others)
+
+
+def leaves(tree: Tree) -> list[Any]:
+    found: list[Any] = []
+    tree_map(found.append, tree)
+    return found

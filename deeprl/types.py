@@ -1,0 +1,83 @@
+"""The data that passes between components."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+from msgspec import Meta
+from torch import Tensor
+
+from deeprl.trees import Tree
+
+# Constructors annotate their arguments with these, and configs are checked against them.
+Count = Annotated[int, Meta(ge=1, le=10**15)]
+Steps = Annotated[int, Meta(ge=0, le=10**15)]
+Positive = Annotated[float, Meta(gt=0, le=1e30)]
+NonNegative = Annotated[float, Meta(ge=0, le=1e30)]
+Finite = Annotated[float, Meta(ge=-1e30, le=1e30)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+
+State = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Task:
+    """All that an agent may know of an environment before it starts."""
+
+    observation_space: spaces.Space
+    action_space: spaces.Discrete
+    num_envs: int = 1
+    masked: bool = False
+    """Whether the environment says which actions are allowed."""
+    frame_stack: int = 1
+    """Above 1, an observation's first axis holds that many of the latest frames."""
+
+    @property
+    def actions(self) -> int:
+        return int(self.action_space.n)
+
+
+class Episode(NamedTuple):
+    """A whole game, scored in the environment's own rewards."""
+
+    slot: int
+    score: float
+    length: int
+
+
+@dataclass(slots=True)
+class Step:
+    """One transition in each parallel environment. Every array's first axis is the slot."""
+
+    observation: Tree
+    action: np.ndarray
+    """Counted from zero."""
+    reward: np.ndarray
+    """The reward to learn from, which is clipped on Atari."""
+    next_observation: Tree
+    """What the action led to, never the start of the next episode."""
+    terminated: np.ndarray
+    """Nothing follows: the next state's value is zero."""
+    truncated: np.ndarray
+    """The episode was cut short: the next state keeps its value."""
+    mask: np.ndarray | None = None
+    next_mask: np.ndarray | None = None
+    finished: Sequence[Episode] = ()
+
+
+class Batch(NamedTuple):
+    """Transitions to learn from. The target is `reward + discount * value(next_observation)`."""
+
+    observation: Tree
+    action: Tensor
+    reward: Tensor
+    """The discounted sum over up to n steps."""
+    discount: Tensor
+    """γ to the power of the number of steps summed, or 0 after a terminal state."""
+    next_observation: Tree
+    mask: Tensor | None = None
+    next_mask: Tensor | None = None
+    weight: Tensor | None = None
+    """Importance weights, where sampling was not uniform."""

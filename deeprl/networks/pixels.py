@@ -6,7 +6,6 @@ import numpy as np
 import torch
 from gymnasium.spaces import Box
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from deeprl.spaces import bounds, image_axes
 
@@ -22,6 +21,7 @@ class Patches(nn.Module):
     background vanishes. Without it, the space's bounds map to 0 and 1.
     """
 
+    sources: Tensor
     count: Tensor
     total: Tensor
     extremes: Tensor
@@ -32,13 +32,14 @@ class Patches(nn.Module):
         self, space: Box, patch: int, least_side: int, normalize: bool, dtype: torch.dtype
     ) -> None:
         super().__init__()
-        axes = image_axes(space.shape)
-        others = [axis for axis in range(len(space.shape)) if axis not in axes]
-        self._channels_first = [0, *(axis + 1 for axis in (*others, *axes))]
-        self._size = [space.shape[axis] for axis in axes]
-        self._patch, self._normalize, self._dtype = patch, normalize, dtype
-        self.height, self.width = (max(-(-side // patch), least_side) for side in self._size)
-        self.channels = prod(space.shape[axis] for axis in others) * patch**2
+        self._normalize, self._dtype = normalize, dtype
+        sources = _patch_sources(space.shape, patch, least_side)
+        self.height, self.width, self.channels = sources.shape
+        # Where bytes move in aligned fours, they move as words: four times fewer copies.
+        is_bytes = np.dtype(space.dtype).itemsize == 1
+        self._as_words = is_bytes and prod(space.shape) % 4 == 0 and _in_aligned_fours(sources)
+        sources = sources.flatten()[::4] // 4 if self._as_words else sources.flatten()
+        self.register_buffer("sources", sources, persistent=False)
 
         low, high, bounded = bounds(space)
         least, span = (low.min(), np.ptp([low, high]) or 1.0) if bounded.all() else (0.0, 1.0)
@@ -49,7 +50,7 @@ class Patches(nn.Module):
         self.register_buffer("total", torch.zeros(shape))
         self.register_buffer("extremes", torch.tensor([torch.inf, -torch.inf]))
         # bfloat16 holds every byte exactly, but other pixels must be scaled before rounding.
-        self._scaling_dtype = dtype if np.dtype(space.dtype).itemsize == 1 else torch.float32
+        self._scaling_dtype = dtype if is_bytes else torch.float32
 
     def observe(self, images: Tensor) -> None:
         if not self._normalize or self.count >= _CALIBRATION_FRAMES:
@@ -72,12 +73,28 @@ class Patches(nn.Module):
 
     def _rearrange(self, images: Tensor) -> Tensor:
         """To (batch, height, width, channels)."""
-        batch, patch = len(images), self._patch
-        x = images.permute(self._channels_first).reshape(batch, -1, *self._size)
-        right, bottom = self.width * patch - self._size[1], self.height * patch - self._size[0]
-        x = (F.pad(x, (0, right, 0, bottom)) if right or bottom else x).contiguous()
-        if patch * x.element_size() == 4:
-            x = x.view(torch.int32)  # a patch's row moves as one word: four times fewer copies
-        x = x.view(batch, -1, self.height, patch, self.width, x.shape[-1] // self.width)
-        x = x.permute(0, 2, 4, 1, 3, 5).reshape(batch, self.height, self.width, -1)
-        return x.contiguous().view(images.dtype)
+        x = images.reshape(len(images), -1).contiguous()
+        x = (x.view(torch.int32) if self._as_words else x).gather(
+            1, self.sources.expand(len(x), -1)
+        )
+        return x.view(images.dtype).view(len(x), self.height, self.width, self.channels)
+
+
+def _patch_sources(shape: tuple[int, ...], patch: int, least_side: int) -> Tensor:
+    """For each (row, column, channel) of the patches, its place in the flattened image."""
+    axes = image_axes(shape)
+    places = torch.arange(prod(shape)).view(shape).movedim(axes, (-2, -1))
+    places = places.reshape(-1, *places.shape[-2:])
+    for axis in (2, 1):
+        side = places.shape[axis]
+        patches = max(-(-side // patch), least_side)
+        padded = torch.arange(patches * patch).clamp(max=side - 1)  # repeats the edge
+        places = places.index_select(axis, padded).unflatten(axis, (patches, patch))
+    return places.permute(1, 3, 0, 2, 4).flatten(2)
+
+
+def _in_aligned_fours(sources: Tensor) -> bool:
+    if sources.numel() % 4:
+        return False
+    fours = sources.reshape(-1, 4)
+    return torch.equal(fours, fours[:, :1] // 4 * 4 + torch.arange(4))

@@ -10,7 +10,7 @@ from deeprl.agents import Agent
 from deeprl.agents.trained import TrainedAgent
 from deeprl.errors import UserError
 from deeprl.evaluation import Evaluation
-from deeprl.hardware import resolve_device, torch_threads
+from deeprl.hardware import resolve_device, cpu_setup
 from deeprl.runs.assembly import acting_agent, final_evaluation_seed, score
 from deeprl.runs.folder import RunFolder, read_agent
 from deeprl.runs.trust import check_trust
@@ -57,7 +57,7 @@ def evaluate(
     config["eval"] |= {key: value for key, value in given.items() if value is not None}
     settings = parse_settings(config)
     agent = load(run, best=best, device=device, trust=trust).agent
-    with torch_threads(settings.threads if isinstance(settings.threads, int) else 1):
+    with cpu_setup(settings.threads if isinstance(settings.threads, int) else 1):
         return score(
             agent, settings, final_evaluation_seed(settings.seed if seed is None else seed)
         )

@@ -14,7 +14,7 @@ from deeprl.agents import Agent
 from deeprl.agents.trained import TrainedAgent
 from deeprl.envs import Envs
 from deeprl.errors import UserError
-from deeprl.hardware import resolve_hardware, torch_threads
+from deeprl.hardware import resolve_hardware, cpu_setup
 from deeprl.runs.assembly import training_agent, training_envs
 from deeprl.runs.checkpoints import Checkpoints
 from deeprl.runs.files import reading
@@ -52,7 +52,7 @@ def start(settings: Settings) -> Run:
     settings = resolve_hardware(settings)
     if settings.run_dir is not None:
         RunFolder(settings.run_dir).check_unused()
-    with torch_threads(int(settings.threads)), closing(training_envs(settings)) as envs:
+    with cpu_setup(int(settings.threads)), closing(training_envs(settings)) as envs:
         agent = _checked_agent(settings, envs)
         _take_initial_weights(settings, agent, envs.task)
         check_disk(settings, agent)
@@ -91,7 +91,7 @@ def _continue(folder: RunFolder, settings: Settings, clock: Stopwatch, finished:
         raise UserError(
             f"steps={settings.steps} is below the {state['envs']['steps']} it has done."
         )
-    with torch_threads(int(settings.threads)), closing(training_envs(settings)) as envs:
+    with cpu_setup(int(settings.threads)), closing(training_envs(settings)) as envs:
         agent = _checked_agent(settings, envs)
         check_disk(settings, agent, already_stored=folder.size_bytes())
         training = Training(settings, folder, envs, agent, clock, checkpoints)

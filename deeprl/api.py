@@ -10,7 +10,8 @@ from deeprl.config.composing import Composer
 from deeprl.config.overrides import from_keywords, parse, take
 from deeprl.config.resuming import amend
 from deeprl.errors import UnsupportedError, UserError
-from deeprl.runs.assembly import acting_agent, training_envs
+from deeprl.hardware import resolve_hardware
+from deeprl.runs.assembly import training_agent, training_envs
 from deeprl.runs.folder import RunFolder
 from deeprl.runs.loading import as_names
 from deeprl.runs.starting import Run, resume, start
@@ -47,6 +48,6 @@ def _able_algorithms(composer: Composer, overrides: list[Override]) -> list[str]
         with suppress(UserError):
             settings = composer.compose([*of_env, *parse([f"algo={name}", "env.num_envs=1"])])
             with closing(training_envs(settings)) as envs:
-                acting_agent(settings, envs.task, "cpu")
+                training_agent(resolve_hardware(settings), envs)
             able.append(name)
     return able

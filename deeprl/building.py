@@ -2,7 +2,7 @@
 
 A node with a `_target_` is a call. An argument that the node does not give is looked up by name:
 first among the algorithm's top-level keys (`gamma`, `network`, ...), then in the run's context
-(`task`, `observation_space`, `action_space`, `device`, `precision`, `steps`, `seed`).
+(`task`, `observation_space`, `action_space`, `device`, `precision`, `steps`, `seed`, `env`).
 """
 
 import inspect

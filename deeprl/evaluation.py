@@ -52,13 +52,11 @@ def play(
     returns, lengths = [], []
     while any(owed):
         each_step()
-        q = agent.q_values(envs.observation)
-        allowed = np.ones(q.shape, bool) if envs.mask is None else envs.mask
-        # Ties go to the first action, as they do for the user of a loaded agent.
-        actions = np.where(allowed, q, -np.inf).argmax(1)
+        actions = agent.best_actions(envs.observation, envs.mask)
         for slot in range(slots if epsilon else 0):
             if random.random() < epsilon:
-                actions[slot] = random.choice(allowed[slot].nonzero()[0].tolist())
+                mask = np.ones(envs.task.actions) if envs.mask is None else envs.mask[slot]
+                actions[slot] = random.choice(mask.nonzero()[0].tolist())
         for episode in envs.step(actions).finished:
             if owed[episode.slot]:
                 owed[episode.slot] -= 1

@@ -23,6 +23,7 @@ class EnvSettings(Section):
     num_envs: Annotated[int, Meta(ge=1, le=65_536)]
     clip_rewards: bool
     life_loss_terminates: bool
+    path: str | None = None
 
 
 class EvalSettings(Section):

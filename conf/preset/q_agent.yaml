@@ -2,7 +2,7 @@
 # The skeleton of every agent that learns Q-values by gradient steps.
 algo:
   _target_: deeprl.agents.QAgent
-  gamma: 0.99
+  gamma: ${deeprl.gamma:0.99}
   lr: 1.0e-3
   warmup_steps: 1000
   batch_size: 128

@@ -1,11 +1,13 @@
 """What every agent offers."""
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 
+from deeprl.errors import UserError
 from deeprl.trees import Tree
-from deeprl.types import State, Step
+from deeprl.types import State, Step, Task
 
 
 class Agent(ABC):
@@ -33,12 +35,22 @@ class Agent(ABC):
     @abstractmethod
     def load_weights(self, weights: State) -> None: ...
 
-    @abstractmethod
+    def parts(self) -> dict[str, Any]:
+        """The components whose state a checkpoint must hold."""
+        return {}
+
     def state_dict(self) -> State:
         """All that further training depends on."""
+        return {name: part.state_dict() for name, part in self.parts().items()}
 
-    @abstractmethod
-    def load_state_dict(self, state: State) -> None: ...
+    def load_state_dict(self, state: State) -> None:
+        for name, part in self.parts().items():
+            part.load_state_dict(state[name])
+
+    def best_actions(self, observation: Tree, mask: np.ndarray | None) -> np.ndarray:
+        """The actions to take in evaluation and once loaded."""
+        q = self.q_values(observation)
+        return (q if mask is None else np.where(mask, q, -np.inf)).argmax(1)
 
     def update(self) -> None:
         """Learn from past steps, while the environments work on the next."""
@@ -53,3 +65,8 @@ class Agent(ABC):
     def replay_bytes(self) -> int:
         """The memory that stored experience will grow to."""
         return 0
+
+
+def require_one_env(task: Task) -> None:
+    if task.num_envs != 1:
+        raise UserError("this agent learns step by step on one environment. Use env.num_envs=1.")

@@ -12,6 +12,7 @@ from deeprl.errors import NotFiniteError
 from deeprl.learners import Learner
 from deeprl.networks import QNetwork
 from deeprl.policies import Policy
+from deeprl.policies.base import refuse_counts
 from deeprl.replay import ReplayBuffer
 from deeprl.schedules import ticks
 from deeprl.trees import Tree, tree_map
@@ -39,6 +40,7 @@ class QAgent(Agent):
         gradient_steps: Count = 1,
         scale_rewards: bool = False,
     ) -> None:
+        refuse_counts(policy)
         self.network, self.policy, self.learner, self.replay = network, policy, learner, replay
         self._task, self._gamma, self._warmup_steps = task, gamma, warmup_steps
         self._batch_size, self._update_every = batch_size, update_every
@@ -106,18 +108,16 @@ class QAgent(Agent):
         self.network.load_state_dict(weights["network"])
         self._rewards.largest = weights["largest_return"]
 
-    def state_dict(self) -> State:
-        parts = {name: part.state_dict() for name, part in self._parts().items()}
-        return parts | {"steps": self.steps, "updated_at": self._updated_at}
-
-    def load_state_dict(self, state: State) -> None:
-        for name, part in self._parts().items():
-            part.load_state_dict(state[name])
-        self.steps, self._updated_at = state["steps"], state["updated_at"]
-
-    def _parts(self) -> dict[str, Any]:
+    def parts(self) -> dict[str, Any]:
         parts = {"learner": self.learner, "policy": self.policy, "rewards": self._rewards}
         return parts if self.replay is None else parts | {"replay": self.replay}
+
+    def state_dict(self) -> State:
+        return super().state_dict() | {"steps": self.steps, "updated_at": self._updated_at}
+
+    def load_state_dict(self, state: State) -> None:
+        super().load_state_dict(state)
+        self.steps, self._updated_at = state["steps"], state["updated_at"]
 
     def _learn(self, batch: Batch) -> None:
         if self._scale_rewards:

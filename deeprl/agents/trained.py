@@ -27,19 +27,19 @@ class TrainedAgent:
 
     def act(self, observation: Any, mask: Any = None) -> Any:
         """The best action that `mask` allows, in the environment's own action space."""
-        q = self.q_values(observation)
+        batch, single = self._as_batch(observation)
         if mask is not None:
-            allowed = np.asarray(mask, bool)
-            if allowed.shape not in (q.shape, q.shape[-1:]) or not allowed.any(-1).all():
-                raise UserError(f"The mask must have shape {q.shape} and allow some action.")
-            q = np.where(allowed, q, -np.inf)
+            mask, shape = np.asarray(mask, bool), (len(leaves(batch)[0]), self.task.actions)
+            if mask.shape not in (shape, shape[1:]) or not mask.any(-1).all():
+                raise UserError(f"A mask must have {shape[1]} entries, and allow some action.")
+            mask = np.broadcast_to(mask, shape)
         elif self.task.masked:
             raise UserError(
                 "This agent was trained under action masks, so it never learnt the values of "
                 'forbidden actions. Pass mask=info["action_mask"].'
             )
-        action = q.argmax(-1) + self.task.action_space.start
-        return action if action.ndim else int(action)
+        actions = self.agent.best_actions(batch, mask) + self.task.action_space.start
+        return int(actions[0]) if single else actions
 
     def _as_batch(self, observation: Any) -> tuple[Tree, bool]:
         try:

@@ -19,7 +19,7 @@ from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from deeprl.building import locate
-from deeprl.envs.making import probe
+from deeprl.envs.making import Probe, probe
 from deeprl.errors import UnsupportedError, UserError, suggest
 from deeprl.settings import EnvSettings, Settings, checked, flatten, parse_settings
 from deeprl.types import Steps
@@ -34,10 +34,15 @@ def _share(share: float, *, _root_: DictConfig) -> int:
 
 
 def _fit(size: float, *, _root_: DictConfig) -> int:
-    return int(size // _root_.observation_bytes)
+    return int(size // _root_.probe.observation_bytes)
+
+
+def _gamma(default: float, *, _root_: DictConfig) -> float:
+    return default if _root_.probe.gamma is None else _root_.probe.gamma
 
 
 OmegaConf.register_new_resolver("deeprl.share", _share, replace=True)
+OmegaConf.register_new_resolver("deeprl.gamma", _gamma, replace=True)
 OmegaConf.register_new_resolver("deeprl.fit", _fit, replace=True)
 OmegaConf.register_new_resolver("deeprl.min", lambda *numbers: min(numbers), replace=True)
 OmegaConf.register_new_resolver("deeprl.max", lambda *numbers: max(numbers), replace=True)
@@ -65,27 +70,28 @@ class Composer:
             of_env = [o for o in overrides if re.match(r"env\b", o.key_or_group)]
             node = _resolved(self._load(of_env, ["~algo"]).env)
             env = checked({"name": ""} | node, EnvSettings, "env")
-            suite, observation_bytes = probe(env.id, env.kwargs)
-            return self._compose_for(overrides, suite, observation_bytes)
+            return self._compose_for(overrides, probe(env.id, env.kwargs))
 
-    def _compose_for(self, overrides: list[Override], suite: str, size: int) -> Settings:
-        first = [f"suite={suite}"]
+    def _compose_for(self, overrides: list[Override], found: Probe) -> Settings:
+        first = [f"suite={found.suite}"]
         try:
             config = self._load(overrides, first)
         except MissingConfigException as error:
             if str(error.missing_cfg_file).startswith("preset/"):
-                raise UnsupportedError(f"it has no preset for {suite} observations.") from None
+                raise UnsupportedError(
+                    f"it has no preset for {found.suite} observations."
+                ) from None
             raise
         choices = config.hydra.runtime.choices
         with open_dict(config):
             del config["hydra"]
             config.algo.name, config.env.name = choices["algo"], choices["env"]
             config.files = self._files(overrides, first)
-            config.observation_bytes = size
+            config.probe = found._asdict()
             config.steps = checked(config.steps, Steps, "steps")
             self._drop_presets_of_swapped_parts(config)
         resolved = _resolved(config)
-        del resolved["observation_bytes"]
+        del resolved["probe"]
         return parse_settings(resolved)
 
     def _load(self, overrides: list[Override], first: list[str]) -> DictConfig:

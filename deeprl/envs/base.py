@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 
+import gymnasium as gym
 import numpy as np
 
 from deeprl.seeding import Random
@@ -32,6 +33,8 @@ class Envs(ABC):
     observation: Tree
     """What to act on next. It is replaced at each step, never changed in place."""
     mask: np.ndarray | None = None
+    example: gym.Env | None = None
+    """One of the environments, where they are Python objects. It is for reading only."""
     reseed_after: int
     """A slot takes a new seed at its first reset after this many steps, to keep journals short."""
 

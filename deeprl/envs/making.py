@@ -3,7 +3,7 @@
 import inspect
 from contextlib import closing
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec, find_highest_version, parse_env_id
@@ -72,15 +72,28 @@ def time_limit(id: str, kwargs: dict[str, Any]) -> int | None:
     return limit if limit > 0 else None
 
 
-def probe(id: str, kwargs: dict[str, Any]) -> tuple[str, int]:
-    """Which presets suit the environment, and the bytes of one stored observation."""
+class Probe(NamedTuple):
+    """What presets may depend on."""
+
+    suite: str
+    observation_bytes: int
+    gamma: float | None = None
+    """The discount, if the environment is an MDP that states one."""
+
+
+def probe(id: str, kwargs: dict[str, Any]) -> Probe:
     spec = find_spec(id)
     if _is_atari(spec, kwargs):
         options = {"img_height": 84, "img_width": 84} | _emulator_options(spec, kwargs)
-        return "atari", options["img_height"] * options["img_width"]
+        return Probe("atari", options["img_height"] * options["img_width"])
     with closing(make_envs(id, kwargs=kwargs)) as envs:
-        space, size = envs.task.observation_space, sum(x.nbytes for x in leaves(envs.observation))
-    return "image" if is_image(space) else "discrete" if is_countable(space) else "vector", size
+        space = envs.task.observation_space
+        mdp = getattr(envs.example and envs.example.unwrapped, "mdp", None)
+        return Probe(
+            "image" if is_image(space) else "discrete" if is_countable(space) else "vector",
+            sum(leaf.nbytes for leaf in leaves(envs.observation)),
+            getattr(mdp, "gamma", None),
+        )
 
 
 def find_spec(id: str) -> EnvSpec:

@@ -23,7 +23,8 @@ class SerialEnvs(Envs):
     def __init__(self, make: Callable[[], gym.Env], num_envs: int = 1, seed: int = 0) -> None:
         super().__init__(num_envs, seed)
         self.envs = [make() for _ in range(num_envs)]
-        space, action_space = self.envs[0].observation_space, self.envs[0].action_space
+        self.example = self.envs[0]
+        space, action_space = self.example.observation_space, self.example.action_space
         if not isinstance(action_space, gym.spaces.Discrete):
             raise UserError(
                 f"Actions must be Discrete, and this environment's are {action_space}. "

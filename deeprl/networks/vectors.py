@@ -22,6 +22,10 @@ def vector_input(space: spaces.Space, standardize: bool) -> Encoder:
     return Standardized(space) if standardize and isinstance(space, spaces.Box) else Flat(space)
 
 
+def multi_hot(places: Tensor, features: int) -> Tensor:
+    return torch.zeros(len(places), features, device=places.device).scatter_(1, places, 1.0)
+
+
 class Flat(Encoder):
     def __init__(self, space: spaces.Space) -> None:
         super().__init__()
@@ -79,8 +83,7 @@ class Categories(Encoder):
         self.register_buffer("offsets", sizes.cumsum(0) - sizes - starts, persistent=False)
 
     def forward(self, observation: Tensor) -> Tensor:
-        hot = observation.reshape(-1, len(self.offsets)) + self.offsets
-        return torch.zeros(len(hot), self.features, device=hot.device).scatter_(1, hot, 1.0)
+        return multi_hot(observation.reshape(-1, len(self.offsets)) + self.offsets, self.features)
 
 
 class Concatenated(Encoder):

@@ -1,10 +1,12 @@
 """What every policy offers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from math import inf
 
 import numpy as np
 
+from deeprl.errors import UserError
 from deeprl.seeding import Random
 from deeprl.types import State
 
@@ -13,7 +15,10 @@ class Policy(ABC):
     """Chooses from one state's Q-values, given as a list in which a masked action is -inf.
 
     For a handful of actions plain Python is faster than arrays, so tables and networks share it.
+    `counts` says how often each action was taken in that state, which only tables know.
     """
+
+    needs_counts = False
 
     def __init__(self, seed: int = 0) -> None:
         self.random = Random(seed)
@@ -21,7 +26,11 @@ class Policy(ABC):
         """The position on the policy's schedule, which the agent keeps current."""
 
     @abstractmethod
-    def choose(self, q: list[float]) -> int: ...
+    def probabilities(self, q: list[float], counts: Sequence[int] = ()) -> list[float]:
+        """π(· | s)."""
+
+    def choose(self, q: list[float], counts: Sequence[int] = ()) -> int:
+        return self.random.choices(range(len(q)), self.probabilities(q, counts))[0]
 
     def __call__(self, q: np.ndarray, mask: np.ndarray | None = None) -> np.ndarray:
         """One action for each row of `q`."""
@@ -37,3 +46,11 @@ class Policy(ABC):
     def load_state_dict(self, state: State) -> None:
         self.step = state["step"]
         self.random.load_state_dict(state["random"])
+
+
+def refuse_counts(policy: Policy) -> None:
+    if policy.needs_counts:
+        raise UserError(
+            f"{type(policy).__name__} needs visit counts, which only tabular agents keep. "
+            "Use algo/policy=epsilon_greedy or algo/policy=boltzmann."
+        )

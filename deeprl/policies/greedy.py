@@ -1,5 +1,6 @@
 """Taking the best action, always or nearly always."""
 
+from collections.abc import Sequence
 from math import inf
 
 from deeprl.policies.base import Policy
@@ -10,7 +11,12 @@ from deeprl.types import Share, Steps
 class Greedy(Policy):
     """argmax_a Q(s, a), with ties broken at random."""
 
-    def choose(self, q: list[float]) -> int:
+    def probabilities(self, q: list[float], counts: Sequence[int] = ()) -> list[float]:
+        best = max(q)
+        share = 1 / q.count(best)
+        return [share if value == best else 0.0 for value in q]
+
+    def choose(self, q: list[float], counts: Sequence[int] = ()) -> int:
         best = max(q)
         if q.count(best) == 1:
             return q.index(best)
@@ -30,7 +36,14 @@ class EpsilonGreedy(Greedy):
     def epsilon(self) -> float:
         return linear(self.start, self.end, self.decay_steps, self.step)
 
-    def choose(self, q: list[float]) -> int:
+    def probabilities(self, q: list[float], counts: Sequence[int] = ()) -> list[float]:
+        epsilon, allowed = self.epsilon, len(q) - q.count(-inf)
+        return [
+            0.0 if value == -inf else epsilon / allowed + (1 - epsilon) * greedy
+            for value, greedy in zip(q, super().probabilities(q), strict=True)
+        ]
+
+    def choose(self, q: list[float], counts: Sequence[int] = ()) -> int:
         if self.random.random() < self.epsilon:
             return self.random.choice([action for action, value in enumerate(q) if value != -inf])
         return super().choose(q)

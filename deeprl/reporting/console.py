@@ -9,6 +9,8 @@ from typing import Any
 import rich.console
 from rich.filesize import decimal
 from rich.progress import BarColumn, Progress, TextColumn
+from rich.table import Column, Table
+from rich.text import Text
 
 from deeprl.agents import Agent
 from deeprl.envs import Envs
@@ -58,7 +60,8 @@ class Console:
             self._bar.start()
 
     def progress(self, step: int, speed: float, recent_return: float | None) -> None:
-        total = self._settings.steps
+        if not (total := self._settings.steps) or not speed:
+            return
         self._speed = (self._speed + speed) / 2 if self._speed else speed
         left = timedelta(seconds=round(max(total - step, 0) / self._speed))
         score = "-" if recent_return is None else f"{recent_return:.4g}"
@@ -75,6 +78,13 @@ class Console:
 
     def evaluated(self, step: int, evaluation: Evaluation) -> None:
         self._out.print(f"evaluation at step {step:,}: {evaluation}")
+
+    def table(self, rows: list[list[str]]) -> None:
+        if rows:
+            table = Table(*map(Column, map(Text, rows[0])), box=None)
+            for row in rows[1:]:
+                table.add_row(*map(Text, row))
+            self._out.print(table)
 
     def warn(self, text: str) -> None:
         print(text, file=sys.stderr)

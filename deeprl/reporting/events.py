@@ -4,6 +4,7 @@ torch's SummaryWriter writes from a thread, so its file has no known length at a
 full disk goes unreported.
 """
 
+import struct
 import time
 from pathlib import Path
 from textwrap import indent
@@ -34,6 +35,11 @@ class EventFile:
     def text(self, step: int, tag: str, text: str) -> None:
         # Indented, it is a Markdown code block, in which no character has a meaning.
         self._write(step=step, summary=summary.text(tag, indent(text, "    ")))
+
+    def picture(self, step: int, tag: str, png: bytes) -> None:
+        width, height = struct.unpack(">II", png[16:24])
+        image = Summary.Image(width=width, height=height, colorspace=4, encoded_image_string=png)
+        self._write(step=step, summary=Summary(value=[Summary.Value(tag=tag, image=image)]))
 
     def hparams(self, values: dict[str, Any], metrics: list[str]) -> None:
         # No experiment summary: TensorBoard would apply one run's columns to all the others.

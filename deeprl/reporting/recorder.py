@@ -1,7 +1,6 @@
 """episodes.csv and TensorBoard, kept in step with checkpoints."""
 
 import os
-from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -10,14 +9,16 @@ import msgspec
 from deeprl.errors import UserError
 from deeprl.evaluation import Evaluation
 from deeprl.reporting.events import PREFIX, EventFile
+from deeprl.reporting.regret import Regret
 from deeprl.settings import Settings, flatten
-from deeprl.types import Episode, State
+from deeprl.types import State, Step
 
 
 class Recorder:
     """A checkpoint notes each file's length. A resumed run cuts them back to it and writes on."""
 
-    def __init__(self, folder: Path, episodes: Path) -> None:
+    def __init__(self, folder: Path, episodes: Path, regret: Regret | None) -> None:
+        self.regret = regret
         self._folder, self._episodes_path = folder, episodes
         self._lengths: dict[str, int] = {}
         self._files = ExitStack()
@@ -40,8 +41,10 @@ class Recorder:
             self._events.text(step, "config", config_text)
             self._events.hparams(_hparams(settings), ["eval/return"])
 
-    def add_episodes(self, episodes: Sequence[Episode], step: int, seconds: float) -> None:
-        for _, score, length in episodes:
+    def add_episodes(self, latest: Step, step: int, seconds: float) -> None:
+        if self.regret is not None:
+            self.regret.add(latest.action)
+        for _, score, length in latest.finished:
             self._episodes.write(b"%d,%.3f,%.12g,%d\n" % (step, seconds, score, length))
             self._count += 1
             self._score += score
@@ -52,6 +55,8 @@ class Recorder:
         speed = (step - self._logged_at[0]) / (seconds - self._logged_at[1])
         scalars = {f"train/{name}": value for name, value in metrics.items()}
         scalars["time/steps_per_second"] = speed
+        if self.regret is not None:
+            scalars |= self.regret.mark(step)
         if self._count:
             self.recent_return = scalars["episode/return"] = self._score / self._count
             scalars["episode/length"] = self._length / self._count
@@ -67,6 +72,9 @@ class Recorder:
         self._events.scalars(step, {f"eval/{name}": value for name, value in scalars.items()})
         self._flush()
 
+    def log_picture(self, step: int, name: str, png: bytes) -> None:
+        self._events.picture(step, name, png)
+
     def close(self) -> None:
         self._files.close()
 
@@ -77,11 +85,14 @@ class Recorder:
         return {
             "lengths": {path.name: path.stat().st_size for path in self._paths()},
             "window": [self._count, self._score, self._length],
+            "regret": self.regret and self.regret.state_dict(),
         }
 
     def load_state_dict(self, state: State) -> None:
         self._lengths = state["lengths"]
         self._count, self._score, self._length = state["window"]
+        if self.regret is not None:
+            self.regret.load_state_dict(state["regret"])
         for path in self._paths():
             if path.is_symlink():
                 raise UserError(f"{path} is a link, and resuming would write through it.")

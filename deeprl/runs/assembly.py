@@ -27,13 +27,14 @@ def training_envs(settings: Settings) -> Envs:
     )
 
 
-def training_agent(settings: Settings, task: Task) -> Agent:
-    return _agent(settings, task, device=settings.device, precision=settings.precision)
+def training_agent(settings: Settings, envs: Envs) -> Agent:
+    hardware = {"device": settings.device, "precision": settings.precision}
+    return _agent(settings, envs.task, env=envs.example, **hardware)
 
 
 def acting_agent(settings: Settings, task: Task, device: str) -> Agent:
     """An agent to load weights into. It acts in float32, so that it scores alike everywhere."""
-    return _agent(settings, task, device=device, precision="float32")
+    return _agent(settings, task, env=None, device=device, precision="float32")
 
 
 def score(

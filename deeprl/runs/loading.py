@@ -10,7 +10,7 @@ from deeprl.agents import Agent
 from deeprl.agents.trained import TrainedAgent
 from deeprl.errors import UserError
 from deeprl.evaluation import Evaluation
-from deeprl.hardware import resolve_device, cpu_setup
+from deeprl.hardware import cpu_setup, resolve_device
 from deeprl.runs.assembly import acting_agent, final_evaluation_seed, score
 from deeprl.runs.folder import RunFolder, read_agent
 from deeprl.runs.trust import check_trust

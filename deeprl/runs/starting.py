@@ -14,7 +14,7 @@ from deeprl.agents import Agent
 from deeprl.agents.trained import TrainedAgent
 from deeprl.envs import Envs
 from deeprl.errors import UserError
-from deeprl.hardware import resolve_hardware, cpu_setup
+from deeprl.hardware import cpu_setup, resolve_hardware
 from deeprl.runs.assembly import training_agent, training_envs
 from deeprl.runs.checkpoints import Checkpoints
 from deeprl.runs.files import reading
@@ -105,7 +105,7 @@ def _continue(folder: RunFolder, settings: Settings, clock: Stopwatch, finished:
 
 
 def _checked_agent(settings: Settings, envs: Envs) -> Agent:
-    agent = training_agent(settings, envs.task)
+    agent = training_agent(settings, envs)
     check_budget(settings)
     check_memory(settings, agent)
     return agent

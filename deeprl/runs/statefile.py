@@ -37,7 +37,8 @@ def encode(state: Any, other: Callable[[Any], Any] = _refuse) -> bytes:
 
     def pack(value: Any, path: str) -> Any:
         if isinstance(value, dict):
-            return {"dict": [[key, pack(part, f"{path}/{key}")] for key, part in value.items()]}
+            pairs = value.items()
+            return {"dict": [[pack(key, ""), pack(part, f"{path}/{key}")] for key, part in pairs]}
         if isinstance(value, list | tuple):
             kind = "list" if isinstance(value, list) else "tuple"
             return {kind: [pack(part, f"{path}/{index}") for index, part in enumerate(value)]}
@@ -65,7 +66,7 @@ def decode(data: bytes, other: Callable[[Any], Any] = _refuse) -> Any:
     def unpack(node: Any) -> Any:
         match node:
             case {"dict": pairs}:
-                return {key: unpack(part) for key, part in pairs}
+                return {unpack(key): unpack(part) for key, part in pairs}
             case {"list": parts}:
                 return [unpack(part) for part in parts]
             case {"tuple": parts}:

@@ -11,10 +11,14 @@ from deeprl.errors import UserError
 from deeprl.evaluation import Evaluation
 from deeprl.loop import interact
 from deeprl.reporting.console import Console
+from deeprl.reporting.pictures import draw_pictures
 from deeprl.reporting.recorder import Recorder
+from deeprl.reporting.regret import Regret
 from deeprl.reporting.summary import summarize
+from deeprl.reporting.tables import value_table
 from deeprl.runs.assembly import acting_agent, final_evaluation_seed, score
 from deeprl.runs.checkpoints import Checkpoints
+from deeprl.runs.files import write_atomically
 from deeprl.runs.folder import RunFolder, read_agent, settings_as_yaml, write_agent
 from deeprl.runs.interrupts import Interrupted, Interrupts
 from deeprl.runs.stopwatch import Stopwatch
@@ -40,7 +44,7 @@ class Training:
         self._settings, self._folder, self._envs, self._agent = settings, folder, envs, agent
         self._clock, self._checkpoints = clock, checkpoints
         self._console = Console(settings)
-        self._recorder = Recorder(folder.path, folder.episodes)
+        self._recorder = Recorder(folder.path, folder.episodes, Regret.of(envs.example))
         self._interrupts = Interrupts()
         # The step at which each chore was last done, so that a resumed run does each just once.
         self._last = {"log": 0, "eval": 0, "save": 0}
@@ -88,7 +92,7 @@ class Training:
         due = self._do_chores()
         for step in interact(self._agent, envs, self._settings.steps):
             if step.finished:
-                self._recorder.add_episodes(step.finished, envs.steps, self._clock.seconds())
+                self._recorder.add_episodes(step, envs.steps, self._clock.seconds())
             if envs.steps >= due or interrupts.pending:
                 due = self._do_chores()
 
@@ -112,11 +116,12 @@ class Training:
 
     def _finish(self) -> None:
         step = self._envs.steps
-        if self._last["log"] < step:
+        if self._last["log"] < step or step == 0:
             self._log()
         write_agent(self._folder.final_agent, self._agent.weights(), self._envs.task, step, None)
         if self._final is None:
             self._final = self._evaluate(final_evaluation_seed(self._settings.seed))
+            self._illustrate()
         self._save()
         summary = summarize(self._settings, step, self._clock.seconds(), self._final)
         self._folder.write_summary(summary)
@@ -136,15 +141,27 @@ class Training:
     def _evaluate(self, seed: int) -> Evaluation:
         step, task, best = self._envs.steps, self._envs.task, self._folder.best_agent
         with self._clock.paused():
-            # A copy is scored: it is exactly what `deeprl.load` gives, and cannot alter training.
-            copy = acting_agent(self._settings, task, self._settings.device)
-            copy.load_weights(self._agent.weights())
+            copy = self._frozen_agent()
             evaluation = score(copy, self._settings, seed, self._interrupts.check)
             if not best.exists() or evaluation.mean >= read_agent(best)["score"]:
                 write_agent(best, copy.weights(), task, step, evaluation.mean)
         self._recorder.log_evaluation(step, evaluation)
         self._last["eval"] = step
         return evaluation
+
+    def _illustrate(self) -> None:
+        with self._clock.paused():
+            agent, env = self._frozen_agent(), self._envs.example
+            for name, png in draw_pictures(agent, env, self._recorder.regret).items():
+                write_atomically(self._folder.path / f"{name}.png", png)
+                self._recorder.log_picture(self._envs.steps, name, png)
+            self._console.table(value_table(agent, env))
+
+    def _frozen_agent(self) -> Agent:
+        """A copy that is exactly what `deeprl.load` gives, and whose use cannot alter training."""
+        copy = acting_agent(self._settings, self._envs.task, self._settings.device)
+        copy.load_weights(self._agent.weights())
+        return copy
 
     def _save(self) -> None:
         self._last["save"] = self._envs.steps

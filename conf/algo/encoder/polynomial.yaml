@@ -1,0 +1,5 @@
+_target_: deeprl.networks.Polynomial
+order: 2
+max_features: 1024
+low: null
+high: null

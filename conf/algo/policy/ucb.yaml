@@ -1,0 +1,2 @@
+_target_: deeprl.policies.UCB
+c: 2.0

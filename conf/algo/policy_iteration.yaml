@@ -1,0 +1,5 @@
+defaults:
+  - /preset/planner: ${suite}
+  - optional /tuning/planner: ${env}
+  - _self_
+_target_: deeprl.agents.PolicyIteration

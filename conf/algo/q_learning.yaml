@@ -1,0 +1,7 @@
+defaults:
+  - policy: epsilon_greedy
+  - /preset/step_size
+  - /preset/tabular: ${suite}
+  - optional /tuning/tabular: ${env}
+  - _self_
+_target_: deeprl.agents.QLearning

@@ -1,0 +1,4 @@
+defaults:
+  - /preset/random
+  - _self_
+_target_: deeprl.agents.RandomAgent

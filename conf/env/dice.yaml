@@ -1,0 +1,1 @@
+id: deeprl/Dice-v0

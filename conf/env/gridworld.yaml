@@ -1,0 +1,5 @@
+id: deeprl/Gridworld-v0
+kwargs:
+  layout: corners # or jumps
+  size: 4
+  slip: 0.0

@@ -1,0 +1,7 @@
+# @package _global_
+steps: 0 # a planner reads the model, and plays only to be evaluated
+algo:
+  gamma: ${deeprl.gamma:0.99}
+eval:
+  episodes: 100
+  every: null

@@ -1,0 +1,3 @@
+# @package _global_
+algo:
+  gamma: 1.0

@@ -1,0 +1,5 @@
+# @package _global_
+steps: 1000
+algo:
+  policy:
+    start: 0.1

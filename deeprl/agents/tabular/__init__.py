@@ -1,0 +1,1 @@
+"""Agents that keep one number for each state and action. Each update rule has its own file."""

@@ -1,0 +1,31 @@
+"""Double Q-learning (van Hasselt 2010): one table chooses, the other values."""
+
+from typing import Any
+
+from deeprl.agents.tabular.base import TabularAgent
+from deeprl.agents.tabular.states import Key
+from deeprl.agents.tabular.table import Table
+from deeprl.types import State
+
+
+class DoubleQLearning(TabularAgent):
+    """A(s, a) ← A(s, a) + α [r + γ B(s', argmax A(s', ·)) − A(s, a)]
+
+    A coin decides which table is A. The agent acts on Q, their mean.
+    """
+
+    def learn(self, s: Key, a: int, r: float, gamma: float, s_next: Key) -> None:
+        A, B = self.tables if self.policy.random.random() < 0.5 else self.tables[::-1]
+        choices = self.allowed(A[s_next])
+        self.move(A, s, a, target=r + gamma * B[s_next][choices.index(max(choices))])
+        self.Q[s][a] = (A[s][a] + B[s][a]) / 2
+
+    def set_up(self) -> None:
+        self.tables = [Table(len(self.Q.blank), self.Q.blank[0]) for _ in "AB"]
+
+    def load_weights(self, weights: State) -> None:
+        for table in self.Q, *self.tables:
+            table.load_state_dict(weights["Q"])
+
+    def parts(self) -> dict[str, Any]:
+        return super().parts() | dict(zip("AB", self.tables, strict=True))

@@ -1,0 +1,13 @@
+"""Expected SARSA (van Seijen et al. 2009): SARSA without the noise of drawing a'."""
+
+from deeprl.agents.tabular.base import TabularAgent
+from deeprl.agents.tabular.states import Key
+
+
+class ExpectedSarsa(TabularAgent):
+    """Q(s, a) ← Q(s, a) + α [r + γ Σ π(a' | s') Q(s', a') − Q(s, a)]"""
+
+    def learn(self, s: Key, a: int, r: float, gamma: float, s_next: Key) -> None:
+        pi = self.policy.probabilities(self.allowed(self.Q[s_next]), self.N[s_next])
+        expected = sum(p * q for p, q in zip(pi, self.Q[s_next], strict=True))
+        self.move(self.Q, s, a, target=r + gamma * expected)

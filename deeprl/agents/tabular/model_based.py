@@ -1,0 +1,80 @@
+"""Model-based Monte Carlo: estimate T and R by counting, then plan."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from deeprl.agents.tabular.base import TabularAgent
+from deeprl.agents.tabular.states import Key
+from deeprl.policies import Policy
+from deeprl.types import Count, Finite, Share, State, Steps, Task
+
+_END = None
+
+
+class ModelBasedMonteCarlo(TabularAgent):
+    """T(s, a, s') = N(s, a, s') / N(s, a), and R(s, a, s') is the mean reward seen there.
+
+    Every `plan_every` steps, and at the last, Q becomes the result of at most `sweeps` sweeps of
+    value iteration on that model. A pair that was never tried is worth `initial_q`.
+    """
+
+    def __init__(
+        self,
+        task: Task,
+        policy: Policy,
+        gamma: Share = 0.99,
+        plan_every: Count = 10_000,
+        sweeps: Count = 2_000,
+        initial_q: Finite = 0.0,
+        bins: Count = 10,
+        low: Sequence[Finite] | None = None,
+        high: Sequence[Finite] | None = None,
+        steps: Steps = 0,
+    ) -> None:
+        super().__init__(task, policy, gamma, initial_q=initial_q, bins=bins, low=low, high=high)
+        self._plan_every, self._sweeps, self._last_step = plan_every, sweeps, steps
+        self.seen: dict[tuple[Key, int, Key | None], tuple[int, float]] = {}
+        """For each (s, a, s'), its count and the sum of its rewards."""
+        self._choices: dict[Key, list[int]] = {}
+
+    def learn(self, s: Key, a: int, r: float, gamma: float, s_next: Key) -> None:
+        move = s, a, s_next if gamma else _END
+        count, rewards = self.seen.get(move, (0, 0.0))
+        self.seen[move] = count + 1, rewards + r
+        self.N[s][a] += 1
+        if gamma:
+            self._note_choices(s_next)
+        if self.policy.step % self._plan_every == 0 or self.policy.step == self._last_step:
+            self.plan()
+
+    def plan(self) -> None:
+        from deeprl.planning import mdp_from_table, value_iteration  # SciPy is slow to import
+
+        untried = [(1.0, _END, self.Q.blank[0])]
+        model: dict = {
+            s: {a: [] if self.N[s][a] else untried for a in choices}
+            for s, choices in self._choices.items()
+        }
+        for (s, a, s_next), (count, rewards) in self.seen.items():
+            model[s].setdefault(a, []).append((count / self.N[s][a], s_next, rewards / count))
+        mdp = mdp_from_table(model, next(iter(model)), [_END], self.gamma)
+        for s, row in zip(model, value_iteration(mdp, self._sweeps).q.tolist(), strict=False):
+            planned = dict(zip(mdp.actions, row, strict=True))
+            for a in model[s]:
+                self.Q[s][a] = planned[a]
+
+    def choose(self, s: Key) -> int:
+        self._note_choices(s)
+        return super().choose(s)
+
+    def _note_choices(self, s: Key) -> None:
+        if s not in self._choices:
+            self._choices[s] = np.flatnonzero(np.isfinite(self.allowed(self.Q.blank))).tolist()
+
+    def state_dict(self) -> State:
+        return super().state_dict() | {"seen": self.seen, "choices": self._choices}
+
+    def load_state_dict(self, state: State) -> None:
+        super().load_state_dict(state)
+        self.seen, self._choices = dict(state["seen"]), dict(state["choices"])

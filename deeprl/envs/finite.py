@@ -1,0 +1,49 @@
+"""Any MDP as a Gymnasium environment."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from deeprl.errors import UserError
+from deeprl.planning import MDP, read_mdp
+
+
+class MDPEnv(gym.Env[int, int]):
+    """Observations and actions are numbers. Where some action is not allowed, info has a mask."""
+
+    def __init__(self, mdp: MDP) -> None:
+        self.mdp = mdp
+        self.observation_space: Any = gym.spaces.Discrete(len(mdp.states))
+        self.action_space: Any = gym.spaces.Discrete(len(mdp.actions))
+        self._masked = not mdp.allowed[:, ~mdp.ends].all()
+        self._starts = np.flatnonzero(mdp.start)
+        self._start_thresholds = mdp.start[self._starts].cumsum()[:-1]
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[int, dict[str, Any]]:
+        super().reset(seed=seed)
+        self.state = int(self._starts[self._start_thresholds.searchsorted(self.np_random.random())])
+        return self.state, self._info()
+
+    def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        mdp = self.mdp
+        pair = action * len(mdp.states) + self.state
+        outcome, stop = mdp.first[pair : pair + 2].tolist()
+        if outcome == stop:
+            raise UserError(f"{mdp.name_pair(pair)} is not allowed.")
+        draw = self.np_random.random()
+        while outcome < stop - 1 and (draw := draw - mdp.probability.item(outcome)) >= 0:
+            outcome += 1
+        self.state = mdp.successor.item(outcome)
+        return self.state, mdp.reward.item(outcome), mdp.terminal.item(outcome), False, self._info()
+
+    def _info(self) -> dict[str, Any]:
+        return (
+            {"action_mask": self.mdp.allowed[:, self.state].astype(np.int8)} if self._masked else {}
+        )
+
+
+def from_file(path: str) -> MDPEnv:
+    return MDPEnv(read_mdp(path))

@@ -1,0 +1,107 @@
+"""MDPs from YAML files.
+
+The file is read as a tree of texts, so that states named `no`, `1` or `null` keep their names.
+"""
+
+import os
+from pathlib import Path
+
+import yaml
+from yaml import MappingNode, Node, ScalarNode, SequenceNode
+
+from deeprl.errors import UserError, suggest
+from deeprl.planning.mdp import MDP
+from deeprl.planning.sources import Outcome, mdp_from_table
+
+MAX_FILE_BYTES = 20_000_000
+
+
+def read_mdp(path: str | os.PathLike[str]) -> MDP:
+    file = Path(path).expanduser()
+    try:
+        if file.stat().st_size > MAX_FILE_BYTES:
+            raise UserError("it is over 20 MB. Build an MDP of that size in Python.")
+        return _mdp(yaml.compose(file.read_bytes(), yaml.BaseLoader))
+    except OSError as error:
+        raise UserError(f"{file} cannot be read: {error.strerror}.") from None
+    except (UserError, yaml.YAMLError) as error:
+        text = " ".join(str(error).replace('in "<byte string>",', "at").split())
+        raise UserError(f"{file}: {text}") from None
+
+
+def _mdp(root: Node | None) -> MDP:
+    if root is None:
+        raise UserError("the file is empty.")
+    top = _fields(root, required={"start", "states"}, optional={"ends", "gamma"})
+    table = {
+        state: {action: _outcomes(node) for action, node in _entries(actions).items()}
+        for state, actions in _entries(top["states"]).items()
+    }
+    start: str | dict[str, float]
+    if isinstance(top["start"], MappingNode):
+        start = {state: _number(p) for state, p in _entries(top["start"]).items()}
+    else:
+        start = _text(top["start"])
+    ends = [_text(end) for end in _items(top["ends"])] if "ends" in top else []
+    return mdp_from_table(table, start, ends, _number(top["gamma"]) if "gamma" in top else 1.0)
+
+
+def _outcomes(node: Node) -> list[Outcome]:
+    outcomes = []
+    for item in _items(node):
+        fields = _fields(item, required={"to"}, optional={"p", "reward"})
+        numbers = {"p": 1.0, "reward": 0.0} | {
+            k: _number(fields[k]) for k in fields.keys() - {"to"}
+        }
+        outcomes.append((numbers["p"], _text(fields["to"]), numbers["reward"]))
+    return outcomes
+
+
+def _fields(node: Node, required: set[str], optional: set[str]) -> dict[str, Node]:
+    fields = _entries(node)
+    for name in sorted(fields.keys() - required - optional):
+        raise _error(fields[name], f"{name!r} is not a key.{suggest(name, required | optional)}")
+    for name in sorted(required - fields.keys()):
+        raise _error(node, f"{name!r} is missing.")
+    return fields
+
+
+def _entries(node: Node) -> dict[str, Node]:
+    if _is_blank(node):
+        return {}
+    if not isinstance(node, MappingNode):
+        raise _error(node, "expected `name: value` pairs.")
+    entries = {}
+    for key, value in node.value:
+        if _text(key) in entries:
+            raise _error(key, f"{_text(key)!r} is given twice.")
+        entries[_text(key)] = value
+    return entries
+
+
+def _items(node: Node) -> list[Node]:
+    """A list's items. One item needs no list around it."""
+    return node.value if isinstance(node, SequenceNode) else [] if _is_blank(node) else [node]
+
+
+def _text(node: Node) -> str:
+    if not isinstance(node, ScalarNode) or _is_blank(node):
+        raise _error(node, "expected a name or a number. Quote names that hold brackets or commas.")
+    return node.value
+
+
+def _number(node: Node) -> float:
+    text = _text(node).replace("\N{MINUS SIGN}", "-")
+    numerator, slash, denominator = text.replace("%", "/100").partition("/")
+    try:
+        return float(numerator) / (float(denominator) if slash else 1)
+    except (ValueError, ZeroDivisionError):
+        raise _error(node, f"{text!r} is not a number such as 4, 0.5 or 1/3.") from None
+
+
+def _is_blank(node: Node) -> bool:
+    return isinstance(node, ScalarNode) and not node.value
+
+
+def _error(node: Node, problem: str) -> UserError:
+    return UserError(f"line {node.start_mark.line + 1}: {problem}")

@@ -1,0 +1,44 @@
+"""What an agent makes of each state of a small MDP."""
+
+from typing import TYPE_CHECKING
+
+import gymnasium as gym
+import numpy as np
+
+from deeprl.agents import Agent
+from deeprl.errors import UnsupportedError
+
+if TYPE_CHECKING:
+    from deeprl.planning import MDP
+
+_MOST_ROWS = 32
+
+
+def small_mdp(env: gym.Env | None, most_states: int) -> "MDP | None":
+    space = env and env.observation_space
+    if not isinstance(space, gym.spaces.Discrete) or space.n > most_states or space.start:
+        return None
+    from deeprl.planning import mdp_from_env  # SciPy is slow to import
+
+    try:
+        mdp = mdp_from_env(env)
+    except UnsupportedError:
+        return None
+    return mdp if len(mdp.states) == space.n else None
+
+
+def values_and_policy(agent: Agent, mdp: "MDP") -> tuple[np.ndarray, np.ndarray]:
+    states = np.arange(len(mdp.states))
+    policy = agent.best_actions(states, (mdp.allowed | mdp.ends).T)
+    return np.where(mdp.ends, 0, agent.q_values(states)[states, policy]), policy
+
+
+def value_table(agent: Agent, env: gym.Env | None) -> list[list[str]]:
+    """Rows of text under a header, or none if the environment is no small MDP."""
+    if (mdp := small_mdp(env, _MOST_ROWS)) is None:
+        return []
+    rows = zip(mdp.states, mdp.ends, *values_and_policy(agent, mdp), strict=True)
+    return [["state", "value", "action"]] + [
+        [str(state), f"{value:.6g}", "(end)" if end else str(mdp.actions[action])]
+        for state, end, value, action in rows
+    ]

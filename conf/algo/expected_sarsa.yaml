@@ -3,5 +3,6 @@ defaults:
   - /preset/step_size
   - /preset/tabular: ${suite}
   - optional /tuning/tabular: ${env}
+  - optional /tuning/step_size: ${env}
   - _self_
 _target_: deeprl.agents.ExpectedSarsa

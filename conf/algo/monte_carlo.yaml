@@ -3,7 +3,7 @@ defaults:
   - /preset/step_size
   - /preset/tabular: ${suite}
   - optional /tuning/tabular: ${env}
+  - optional /tuning/step_size: ${env}
   - _self_
 _target_: deeprl.agents.MonteCarlo
-lr: 1.0
-lr_power: 0.8
+lr_power: 0.8 # whole returns are noisy

@@ -39,6 +39,7 @@ class Learner:
         self._lr_schedule = (lr, lr * final_lr_share, steps)
         self._step: int | None = None
         self._latest: LossTerms | None = None
+        self._restored_metrics: dict[str, float] = {}
         self._norm_before_clipping: Tensor | None = None
 
     def advance(self, step: int) -> None:
@@ -59,7 +60,7 @@ class Learner:
         loss.mean().backward()
         if self._max_grad_norm is not None:
             self._norm_before_clipping = nn.utils.clip_grad_norm_(
-                self._parameters, self._max_grad_norm, foreach=True
+                self._parameters, self._max_grad_norm
             )
         self.optimizer.step()
         self._latest = terms._replace(loss=terms.loss.detach())
@@ -68,7 +69,7 @@ class Learner:
     def metrics(self) -> dict[str, float]:
         """Figures of the latest update. Reading them waits for the device."""
         if self._latest is None:
-            return {}
+            return dict(self._restored_metrics)
         norm = self._norm_before_clipping
         if norm is None:
             norm = nn.utils.get_total_norm([p.grad for p in self._parameters if p.grad is not None])
@@ -86,6 +87,7 @@ class Learner:
             "target": None if self.target is self.network else self.target.state_dict(),
             "optimizer": self.optimizer.state_dict(),
             "step": self._step,
+            "metrics": self.metrics(),
         }
 
     def load_state_dict(self, state: State) -> None:
@@ -93,4 +95,4 @@ class Learner:
         if self.target is not self.network:
             self.target.load_state_dict(state["target"])
         self.optimizer.load_state_dict(state["optimizer"])
-        self._step = state["step"]
+        self._step, self._latest, self._restored_metrics = state["step"], None, state["metrics"]

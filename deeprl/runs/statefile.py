@@ -34,25 +34,7 @@ def read_state(path: Path, other: Callable[[Any], Any] = _refuse) -> Any:
 def encode(state: Any, other: Callable[[Any], Any] = _refuse) -> bytes:
     """`other` gives a JSON stand-in for any value that is neither plain nor an array."""
     tensors: dict[str, Tensor] = {}
-
-    def pack(value: Any, path: str) -> Any:
-        if isinstance(value, dict):
-            pairs = value.items()
-            return {"dict": [[pack(key, ""), pack(part, f"{path}/{key}")] for key, part in pairs]}
-        if isinstance(value, list | tuple):
-            kind = "list" if isinstance(value, list) else "tuple"
-            return {kind: [pack(part, f"{path}/{index}") for index, part in enumerate(value)]}
-        if isinstance(value, np.ndarray):
-            tensors[path] = torch.from_numpy(value.copy())
-            return {"array": path}
-        if isinstance(value, Tensor):
-            tensors[path] = value.detach().cpu().clone(memory_format=torch.contiguous_format)
-            return {"tensor": path}
-        if isinstance(value, np.generic):
-            return value.item()
-        return value if isinstance(value, int | float | str | None) else {"other": other(value)}
-
-    text = json.dumps(pack(state, ""))
+    text = json.dumps(_pack(state, "", tensors, other))
     tensors[_TREE] = torch.frombuffer(bytearray(text.encode()), dtype=torch.uint8)
     tensors[_CHECKSUM] = torch.tensor(_checksum(tensors))
     return safetensors.torch.save(tensors)
@@ -62,24 +44,46 @@ def decode(data: bytes, other: Callable[[Any], Any] = _refuse) -> Any:
     tensors = safetensors.torch.load(data)
     if tensors.pop(_CHECKSUM) != _checksum(tensors):
         raise ValueError("its checksum does not match")
+    return _unpack(json.loads(tensors[_TREE].numpy().tobytes()), tensors, other)
 
-    def unpack(node: Any) -> Any:
-        match node:
-            case {"dict": pairs}:
-                return {unpack(key): unpack(part) for key, part in pairs}
-            case {"list": parts}:
-                return [unpack(part) for part in parts]
-            case {"tuple": parts}:
-                return tuple(unpack(part) for part in parts)
-            case {"array": path}:
-                return tensors[path].numpy()
-            case {"tensor": path}:
-                return tensors[path]
-            case {"other": stand_in}:
-                return other(stand_in)
-        return node
 
-    return unpack(json.loads(tensors[_TREE].numpy().tobytes()))
+# Not closures: one that calls itself is a cycle, which would keep every segment in memory until
+# the next garbage collection.
+def _pack(value: Any, path: str, tensors: dict[str, Tensor], other: Callable[[Any], Any]) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, int | float | str | None):
+        return value
+    if isinstance(value, np.ndarray):
+        tensors[path] = torch.from_numpy(value.copy())
+        return {"array": path}
+    if isinstance(value, Tensor):
+        tensors[path] = value.detach().cpu().clone(memory_format=torch.contiguous_format)
+        return {"tensor": path}
+    if isinstance(value, dict):
+        parts = [_pack(part, f"{path}/{key}", tensors, other) for key, part in value.items()]
+        return {"keys": [_pack(key, path, tensors, other) for key in value], "values": parts}
+    if isinstance(value, list | tuple):
+        parts = [_pack(part, f"{path}/{i}", tensors, other) for i, part in enumerate(value)]
+        return parts if isinstance(value, list) else {"tuple": parts}
+    return {"other": other(value)}
+
+
+def _unpack(node: Any, tensors: dict[str, Tensor], other: Callable[[Any], Any]) -> Any:
+    match node:
+        case list():
+            return [_unpack(part, tensors, other) for part in node]
+        case {"keys": keys, "values": values}:
+            return dict(zip(*_unpack([keys, values], tensors, other), strict=True))
+        case {"tuple": parts}:
+            return tuple(_unpack(parts, tensors, other))
+        case {"array": path}:
+            return tensors[path].numpy()
+        case {"tensor": path}:
+            return tensors[path]
+        case {"other": stand_in}:
+            return other(stand_in)
+    return node
 
 
 def _checksum(tensors: dict[str, Tensor]) -> int:

@@ -2,7 +2,7 @@
 defaults:
   - /algo/encoder: compact_cnn
   - _self_
-steps: 200000
+steps: 250000
 env:
   num_envs: 16
 algo:
@@ -12,10 +12,12 @@ algo:
   update_every: 8
   scale_rewards: true
   replay:
-    n_step: 5
+    n_step: 3
+    # In a short run, old play by a much worse policy holds learning back.
+    capacity: ${deeprl.min:${deeprl.max:${deeprl.share:0.15},30000},1000000,${deeprl.fit:7.1e9}}
   policy:
     end: 0.005
-    decay_steps: ${deeprl.share:0.2}
+    decay_steps: ${deeprl.share:0.1}
   optimizer:
     eps: 1.0e-6
   learner:

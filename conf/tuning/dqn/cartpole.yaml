@@ -1,10 +1,13 @@
 # @package _global_
-steps: 64000
+steps: 56000
 algo:
+  gamma: 0.997 # the cart drifts off the track only slowly
   lr: 3.0e-3
   encoder:
     widths: [64, 64]
   replay:
     n_step: 8
+  policy:
+    end: 0.05
   learner:
-    target_period: 800
+    target_period: 400

@@ -1,0 +1,26 @@
+# `make train` and `make test` set up .venv first. ARGS go to the command: make train ARGS=env=pong
+PYTHON ?= python3
+BIN := .venv/bin
+ARGS ?=
+
+.PHONY: train test lint benchmark
+
+train: .venv/installed
+	$(BIN)/python scripts/train.py $(ARGS)
+
+test: .venv/installed
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 $(ARGS)
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmark: .venv/installed
+	$(BIN)/python -m pip install -c constraints.txt -e '.[benchmark]'
+	$(BIN)/python benchmarks/run.py $(ARGS)
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -c constraints.txt -e '.[dev]'
+	touch $@

@@ -1,0 +1,3 @@
+# @package _global_
+algo:
+  lr_power: 1.0 # sample averages

@@ -1,0 +1,30 @@
+import itertools
+
+import pytest
+import torch
+from hypothesis import settings
+
+import deeprl
+from tests import probes  # noqa: F401  (registers the probe environments)
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+torch.set_num_threads(1)
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def train(tmp_path):
+    """Trains quietly on a CPU, with the overrides in one string."""
+    numbers = itertools.count()
+
+    def run(overrides="", **settings):
+        settings.setdefault("run_dir", tmp_path / f"run{next(numbers)}")
+        common = "device=cpu threads=1 log.quiet=true eval.every=null eval.episodes=3"
+        return deeprl.train(*f"{common} {overrides}".split(), **settings)
+
+    return run

@@ -1,0 +1,141 @@
+"""Composing configs, and refusing bad input."""
+
+import re
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from deeprl import hardware
+from deeprl.cli import main
+from deeprl.config.composing import Composer
+from deeprl.config.overrides import parse
+from deeprl.errors import NotFiniteError
+from deeprl.runs.checkpoints import Checkpoints
+
+
+def compose(overrides, config_dir=None):
+    return Composer(config_dir).compose(parse(overrides.split()))
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ("algo=dqm", "Did you mean dqn"),
+        ("env=cartpol", "Did you mean cartpole"),
+        ("env=gym", "env.id is required"),
+        ("env=gym env.id=CartPol-v1", "Did you mean CartPole-v1"),
+        ("env=atari env.id=ALE/Brekout-v5", "Did you mean ALE/Breakout-v5"),
+        ("env=atari env.id=Pong-v4", "random number of frames"),
+        ("env=gym env.id=nowhere:Env-v0", "module nowhere"),
+        ("env=gym env.id=Pendulum-v1", "must be Discrete"),
+        ("env=frozenlake env.kwargs.is_slipery=false", "Did you mean is_slippery"),
+        ("env=mdp env.path=absent.yaml", "absent.yaml cannot be read"),
+        ("stpes=10", "Did you mean steps"),
+        ("algo.gama=0.9", "Did you mean algo.gamma"),
+        ("+algo.gama=0.9", "Did you mean gamma"),
+        ("+algo.replay.nstep=3", "Did you mean n_step"),
+        ("+eval.episods=3", "Did you mean episodes"),
+        ("algo/encodr=mlp", "Did you mean algo/encoder"),
+        ("algo/encoder=mpl", "Did you mean mlp"),
+        ("cartpole", "key=value"),
+        ("algo.gamma=1.5", r"algo.gamma=1.5 .* <= 1"),
+        ("algo.lr=nan", "algo.lr=nan"),
+        ("algo.lr=0,001", "several values"),
+        ("algo.batch_size=0", "algo.batch_size=0"),
+        ("algo.encoder.widths=[64,-1]", "algo.encoder.widths"),
+        ("steps=many", "steps='many'"),
+        ("steps=-5", "steps=-5"),
+        ("seed=1.5", "seed=1.5"),
+        ("env.num_envs=0", "env.num_envs=0"),
+        ("eval.epsilon=2", "eval.epsilon=2"),
+        ("steps=500", "before warm-up"),
+        ("device=gpu", "auto, cpu, cuda or cuda:N"),
+        ("device=cuda:63", "is not here"),
+        ("env=pong algo.replay.capacity=1e9", "Lower algo.replay.capacity"),
+        ("algo=value_iteration env=blackjack", "transition table.*These can:.* q_learning"),
+        ("algo=linear_q env=gym env.id=OneState-v0 env.kwargs.image=true", "These can: dqn"),
+        ("algo=sarsa env=dice env.num_envs=4", "env.num_envs=1"),
+        ("algo/policy=ucb", "only tabular"),
+        ("algo=value_iteration env=gridworld env.kwargs.layout=jumps algo.gamma=1", "unbounded"),
+        ("resume=nowhere", "not a run folder"),
+        ("init_from=nowhere", "not a run folder"),
+    ],
+)
+def test_bad_input_gets_one_line_and_leaves_nothing(overrides, message, capsys):
+    assert main(["train", *overrides.split()]) == 1
+    out, err = capsys.readouterr()
+    assert re.fullmatch(f"error: .*{message}.*\n", err)
+    assert not out
+    assert not list(Path().iterdir())
+
+
+def test_a_containers_memory_limit_counts(monkeypatch, tmp_path, capsys):
+    (tmp_path / "limit").write_text("100000000\n")
+    monkeypatch.setattr(hardware, "_CGROUP_LIMITS", [tmp_path / "limit"])
+    assert main(["train", "env=pong", "device=cpu"]) == 1
+    assert "memory of cpu is 100.0 MB" in capsys.readouterr().err
+
+
+def test_free_disk_is_checked_first(monkeypatch, capsys):
+    monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=1_000))
+    assert main(["train"]) == 1
+    assert "has 1.0 kB free" in capsys.readouterr().err
+    assert not Path("runs").exists()
+
+
+@pytest.mark.parametrize("fault", ["observation", "reward"])
+def test_a_value_that_is_not_finite_stops_the_run_and_keeps_the_checkpoint(train, fault):
+    overrides = f"algo=sarsa env=gym env.id=Faulty-v0 env.kwargs.fault={fault} checkpoint.every=1e3"
+    with pytest.raises(NotFiniteError, match=f"{fault}.* at step 1,499"):
+        train(overrides, run_dir="run")
+    assert Checkpoints(Path("run/checkpoint")).load()["envs"]["steps"] == 1_000
+
+
+def test_a_diverging_loss_stops_the_run(train):
+    with pytest.raises(NotFiniteError, match=r"at step 1,\d+\. Try a lower algo.lr"):
+        train("algo=linear_q algo/optimizer=sgd algo.lr=1e6 algo.learner.target_period=null")
+
+
+def test_an_exception_from_the_users_environment_is_not_swallowed():
+    with pytest.raises(KeyError, match="own bug"):
+        main(["train", "algo=random", "env=gym", "env.id=Faulty-v0", "env.kwargs.fault=exception"])
+
+
+def test_presets_follow_the_spaces():
+    ids = "Acrobot-v1", "Taxi-v4", "ALE/Pong-v5", "CarRacing-v3 env.kwargs.continuous=false"
+    found = [compose(f"env=gym env.id={id} steps=1e7") for id in ids]
+    assert [settings.suite for settings in found] == ["vector", "discrete", "atari", "image"]
+    assert found[2].algo["replay"]["capacity"] == 1_000_000
+    assert found[3].algo["replay"]["capacity"] * 96 * 96 * 3 < 7.2e9
+
+
+def test_pong_has_no_recipe_of_its_own():
+    assert compose("env=pong").algo == compose("env=atari env.id=ALE/Seaquest-v5").algo
+
+
+def test_every_refinement_can_be_switched_off(train):
+    run = train(
+        "steps=1500 algo.replay.n_step=1 algo/head=linear algo.encoder.layer_norm=false "
+        "algo.encoder.normalize=false algo.scale_rewards=false algo.learner.final_lr_share=1 "
+        "algo.loss.double=true algo/optimizer=rmsprop algo/policy=boltzmann"
+    )
+    assert not re.search("Dueling|LayerNorm|Standardized", str(run.agent.agent.network))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_a_users_files_inherit_presets_and_win(tmp_path, encoding):
+    folder = tmp_path / "mes réglages"
+    files = {
+        "algo/mine.yaml": "defaults: [dqn, _self_]\n# café\nlr: 1e-4\n",
+        "algo/head/dueling.yaml": "_target_: deeprl.networks.LinearHead\n_partial_: true\n",
+        "env/ice.yaml": "id: FrozenLake-v1\nnum_envs: 3\nkwargs: {is_slippery: false}\n",
+    }
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding, newline="\r\n")
+    mine = compose("algo=mine", folder).algo
+    assert (mine["lr"], mine["replay"]) == (1e-4, compose("algo=dqn").algo["replay"])
+    assert mine["head"]["_target_"].endswith("LinearHead")
+    env = compose("env=ice env.kwargs.map_name=8x8", folder).env
+    assert (env.num_envs, env.kwargs) == (3, {"is_slippery": False, "map_name": "8x8"})

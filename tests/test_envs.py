@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+
+from deeprl.agents import RandomAgent
+from deeprl.envs import make_envs
+from deeprl.errors import UserError
+from deeprl.evaluation import play
+from deeprl.loop import interact
+
+
+def random_steps(envs, steps, agent=None):
+    return list(interact(agent or RandomAgent(envs.task), envs, envs.steps + steps))
+
+
+def test_an_array_that_is_handed_out_again_is_copied():
+    steps = random_steps(make_envs("SameArray-v0"), 4)
+    pairs = [(step.observation.item(), step.next_observation.item()) for step in steps]
+    assert pairs == [(0, 1), (1, 2), (2, 3), (0, 1)]
+
+
+def test_no_step_leads_from_one_episode_into_the_next():
+    steps = random_steps(make_envs("CartPole-v1", 4), 2_000)
+    assert sum(len(step.finished) for step in steps) > 50
+    for step in steps:
+        assert step.reward.tolist() == [1] * 4
+        moved = step.next_observation[:, 0] - step.observation[:, 0]
+        np.testing.assert_allclose(moved, 0.02 * step.observation[:, 1], atol=1e-6)
+
+
+def test_neighbouring_seeds_share_no_environment_seed():
+    seeds = [make_envs("CartPole-v1", 32, seed).state_dict()["seeds"] for seed in range(3)]
+    assert len(set(np.ravel(seeds))) == 96
+
+
+def test_scores_are_raw_and_of_whole_games_whatever_the_learner_sees():
+    steps = random_steps(make_envs("ALE/SpaceInvaders-v5", life_loss_terminates=True), 1_000)
+    end = next(time for time, step in enumerate(steps) if step.finished)
+    game, (episode,) = steps[: end + 1], steps[end].finished
+    assert sum(step.terminated.item() for step in game) == 3
+    assert {step.reward.item() for step in game} == {0, 1}
+    raw = random_steps(make_envs("ALE/SpaceInvaders-v5", clip_rewards=False), end + 1)
+    assert episode.score == sum(step.reward.item() for step in raw) > 20
+    assert episode.length == len(game)
+
+
+def test_an_id_decides_whether_actions_stick():
+    def frames(id, **kwargs):
+        return [step.next_observation for step in random_steps(make_envs(id, kwargs=kwargs), 100)]
+
+    plain = frames("PongNoFrameskip-v4")
+    assert np.array_equal(plain, frames("ALE/Pong-v5", repeat_action_probability=0.0))
+    assert not np.array_equal(plain, frames("ALE/Pong-v5"))
+
+
+def test_an_atari_action_out_of_range_is_refused():
+    with pytest.raises(UserError, match=r"0\.\.5"):
+        make_envs("ALE/Pong-v5").step(np.array([6]))
+
+
+@pytest.mark.parametrize(
+    "id", ["Taxi-v4", "Blackjack-v1", "CartPole-v1", "LunarLander-v3", "ALE/Breakout-v5"]
+)
+def test_episodes_in_progress_are_rebuilt(id):
+    envs, rebuilt = make_envs(id, 3, seed=1), make_envs(id, 3, seed=2, threads=2)
+    envs.reseed_after = rebuilt.reseed_after = 150
+    first_seeds = envs.state_dict()["seeds"]
+    random_steps(envs, 1_300)
+    assert not set(first_seeds) & set(envs.state_dict()["seeds"])
+    assert rebuilt.load_state_dict(envs.state_dict())
+    for ours, theirs in zip(random_steps(envs, 600), random_steps(rebuilt, 600), strict=True):
+        assert np.array_equal(ours.next_observation, theirs.next_observation)
+        assert ours.finished == theirs.finished
+
+
+def test_parallel_evaluation_does_not_favour_short_episodes():
+    envs = make_envs("CartPole-v1", 2)
+    envs.envs[0]._max_episode_steps, envs.envs[1]._max_episode_steps = 1, 5
+    _, lengths = play(RandomAgent(envs.task), envs, episodes=6)
+    assert sorted(lengths) == [1, 1, 1, 5, 5, 5]

@@ -18,7 +18,7 @@ lint: .venv/installed
 
 benchmark: .venv/installed
 	$(BIN)/python -m pip install -c constraints.txt -e '.[benchmark]'
-	$(BIN)/python benchmarks/run.py $(ARGS)
+	$(BIN)/python -m benchmarks.run $(ARGS)
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

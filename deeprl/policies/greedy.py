@@ -37,11 +37,10 @@ class EpsilonGreedy(Greedy):
         return linear(self.start, self.end, self.decay_steps, self.step)
 
     def probabilities(self, q: list[float], counts: Sequence[int] = ()) -> list[float]:
-        epsilon, allowed = self.epsilon, len(q) - q.count(-inf)
-        return [
-            0.0 if value == -inf else epsilon / allowed + (1 - epsilon) * greedy
-            for value, greedy in zip(q, super().probabilities(q), strict=True)
-        ]
+        epsilon, best = self.epsilon, max(q)
+        explore = epsilon / (len(q) - q.count(-inf))
+        exploit = explore + (1 - epsilon) / q.count(best)
+        return [exploit if value == best else 0.0 if value == -inf else explore for value in q]
 
     def choose(self, q: list[float], counts: Sequence[int] = ()) -> int:
         if self.random.random() < self.epsilon:

@@ -1,4 +1,6 @@
 # @package _global_
-steps: 400000
+steps: 500000
 algo:
   gamma: 0.995
+  learner:
+    target_period: 800

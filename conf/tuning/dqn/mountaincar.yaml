@@ -1,9 +1,11 @@
 # @package _global_
+# Every reward is negative, so untried states look best and the greedy policy explores by itself.
 algo:
-  lr: 3.0e-3
+  gamma: 0.997
+  lr: 1.0e-3
   encoder:
     widths: [64, 64]
   replay:
     n_step: 8
-  learner:
-    target_period: 800
+  policy:
+    decay_steps: 3000

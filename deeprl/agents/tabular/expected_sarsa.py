@@ -1,5 +1,7 @@
 """Expected SARSA (van Seijen et al. 2009): SARSA without the noise of drawing a'."""
 
+from operator import mul
+
 from deeprl.agents.tabular.base import TabularAgent
 from deeprl.agents.tabular.states import Key
 
@@ -9,5 +11,5 @@ class ExpectedSarsa(TabularAgent):
 
     def learn(self, s: Key, a: int, r: float, gamma: float, s_next: Key) -> None:
         pi = self.policy.probabilities(self.allowed(self.Q[s_next]), self.N[s_next])
-        expected = sum(p * q for p, q in zip(pi, self.Q[s_next], strict=True))
+        expected = sum(map(mul, pi, self.Q[s_next]))
         self.move(self.Q, s, a, target=r + gamma * expected)

@@ -44,7 +44,8 @@ def pong() -> None:
 def _side_by_side(env: str, target: float, our_seeds: int, their_seeds: int) -> None:
     ours = [from_shell(f"algo=dqn env={env}", seed) for seed in seeds(our_seeds)]
     report("deeprl", ours, target)
-    theirs = [sb3(env, f"--seed={seed}") for seed in seeds(their_seeds)]
+    # On these small networks SB3 is faster with one thread than with two.
+    theirs = [sb3(env, f"--seed={seed}", "--threads=1") for seed in seeds(their_seeds)]
     report("SB3", theirs, target)
     for key in "train_seconds", "process_seconds":
         ratio = typical(theirs, key) / typical(ours, key)

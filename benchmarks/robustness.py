@@ -46,7 +46,7 @@ def checkpoint_cost() -> None:
 def memory() -> None:
     """Resident memory over ten times CartPole's default length, with its default replay."""
     with tempfile.TemporaryDirectory() as folder:
-        overrides = ["steps=560000", "algo.replay.capacity=56000", "log.quiet=true", "device=cpu"]
+        overrides = ["steps=500000", "algo.replay.capacity=50000", "log.quiet=true", "device=cpu"]
         command = [sys.executable, "-m", "deeprl", "train", *overrides, f"run_dir={folder}"]
         process, sizes = subprocess.Popen(command, cwd=ROOT), []
         while not Path(folder, "agent.safetensors").exists() and process.poll() is None:

@@ -85,7 +85,7 @@ class QAgent(Agent):
             self._learn(self.replay.sample(self._batch_size))
 
     def q_values(self, observation: Tree) -> np.ndarray:
-        with torch.no_grad():
+        with torch.inference_mode():
             return self.network(self._tensors(observation)).cpu().numpy() * self._rewards.unit
 
     def cut_episodes(self) -> None:

@@ -1,5 +1,5 @@
 # @package _global_
-steps: 56000
+steps: 50000
 algo:
   gamma: 0.997 # the cart drifts off the track only slowly
   lr: 3.0e-3

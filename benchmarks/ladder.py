@@ -1,5 +1,6 @@
 """Planners, tabular and linear agents."""
 
+import tempfile
 import time
 from statistics import median
 
@@ -12,13 +13,14 @@ from deeprl.runs.starting import Run
 
 TABULAR = ["q_learning", "sarsa", "expected_sarsa", "double_q_learning", "monte_carlo"]
 MILLION_STATES = """
-import resource, time
-from deeprl.envs.textbook import gridworld
-from deeprl.planning import value_iteration
+import resource, sys, time, deeprl
 start = time.perf_counter()
-solution = value_iteration(gridworld(size=1000, slip=0.1).mdp)
+deeprl.train(
+    "env=gridworld", "env.kwargs.size=1000", "env.kwargs.slip=0.1", "log.quiet=true",
+    algo="value_iteration", run_dir=sys.argv[1],
+)
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-print(f"{solution.iterations} sweeps, {time.perf_counter() - start:.0f} s, peak {peak:.2f} GB")
+print(f"{time.perf_counter() - start:.0f} s, peak {peak:.2f} GB")
 """
 
 
@@ -40,13 +42,12 @@ def scores() -> None:
 
 def tabular_speed() -> None:
     for env in "frozenlake", "cliffwalking", "taxi", "blackjack":
-        shares = {}
+        speeds = {}
         for algo in *TABULAR, "model_based_mc":
             with from_python(f"algo={algo} env={env} steps=1e5 eval.every=null") as run:
-                speed = run.summary["steps"] / run.summary["train_seconds"]
-                shares[algo] = speed
+                speeds[algo] = run.summary["steps"] / run.summary["train_seconds"]
         bare = median(_bare_speed(run.settings.env.id) for _ in range(3))
-        listed = ", ".join(f"{algo} {speed / bare:.2f}" for algo, speed in shares.items())
+        listed = ", ".join(f"{algo} {speed / bare:.2f}" for algo, speed in speeds.items())
         print(f"{env}: bare {bare:,.0f} steps/s; {listed}", flush=True)
 
 
@@ -64,7 +65,8 @@ def default_times() -> None:
 
 
 def million_states() -> None:
-    print(python("-c", MILLION_STATES)[0], end="")
+    with tempfile.TemporaryDirectory() as folder:
+        print(python("-c", MILLION_STATES, folder)[0], end="")
 
 
 def _exact_score(run: Run) -> float:

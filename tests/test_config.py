@@ -30,6 +30,8 @@ def compose(overrides, config_dir=None):
         ("env=gym env.id=nowhere:Env-v0", "module nowhere"),
         ("env=gym env.id=Pendulum-v1", "must be Discrete"),
         ("env=frozenlake env.kwargs.is_slipery=false", "Did you mean is_slippery"),
+        ("env=frozenlake env.kwargs.map_name=9x9", "does not accept env.kwargs"),
+        ("env=volcano env.kwargs.slip=high", "does not accept env.kwargs"),
         ("env=mdp env.path=absent.yaml", "absent.yaml cannot be read"),
         ("stpes=10", "Did you mean steps"),
         ("algo.gama=0.9", "Did you mean algo.gamma"),

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+import deeprl
 from deeprl.errors import UserError
 from deeprl.planning import read_mdp, value_iteration
 
@@ -66,3 +67,12 @@ def test_agents_use_the_files_gamma_and_actions(train, algo):
     assert run.settings.algo["gamma"] == 0.5
     assert run.agent.act([0, 1], mask=[[1, 0], [1, 1]]).tolist() == [0, 1]
     assert run.agent.q_values(0)[0] == pytest.approx(8.5, abs=0.4)
+
+
+def test_a_run_keeps_its_own_copy_of_the_file(train):
+    read(TYPED)
+    run = train("algo=q_learning env=mdp steps=500", **{"env.path": "mon été.yaml"})
+    Path("mon été.yaml").unlink()
+    moved = run.path.rename("moved")
+    assert deeprl.evaluate(moved).returns == run.summary["eval_returns"]
+    assert deeprl.train(resume=moved, steps=600).summary["steps"] == 600

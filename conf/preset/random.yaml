@@ -1,2 +1,3 @@
 # @package _global_
+device: cpu
 steps: 10000

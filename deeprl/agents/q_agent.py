@@ -102,6 +102,7 @@ class QAgent(Agent):
         return 0 if self.replay is None else self.replay.nbytes
 
     def weights(self) -> State:
+        self._check_weights()
         return {"network": self.network.state_dict(), "largest_return": self._rewards.largest}
 
     def load_weights(self, weights: State) -> None:
@@ -113,6 +114,7 @@ class QAgent(Agent):
         return parts if self.replay is None else parts | {"replay": self.replay}
 
     def state_dict(self) -> State:
+        self._check_weights()
         return super().state_dict() | {"steps": self.steps, "updated_at": self._updated_at}
 
     def load_state_dict(self, state: State) -> None:
@@ -133,6 +135,11 @@ class QAgent(Agent):
 
     def _tensors(self, arrays: Tree) -> Tree:
         return tree_map(lambda array: torch.as_tensor(array, device=self._device), arrays)
+
+    def _check_weights(self) -> None:
+        # The very last update may have ruined them, and they must not replace a good checkpoint.
+        if not all(weight.isfinite().all() for weight in self.network.parameters()):
+            raise self._diverged("A weight")
 
     def _diverged(self, what: str) -> NotFiniteError:
         return NotFiniteError(

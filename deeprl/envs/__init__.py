@@ -9,9 +9,11 @@ from deeprl.envs.serial import SerialEnvs
 
 __all__ = ["AtariEnvs", "Envs", "SerialEnvs", "make_envs"]
 
+MDP_FILE_ID = "deeprl/MDP-v0"
+
 # Named as text, so that SciPy is imported only for those who need it.
 gym.register("deeprl/Bandit-v0", "deeprl.envs.textbook:Bandit")
 gym.register("deeprl/Dice-v0", "deeprl.envs.textbook:dice")
 gym.register("deeprl/Gridworld-v0", "deeprl.envs.textbook:gridworld", max_episode_steps=1_000)
-gym.register("deeprl/MDP-v0", "deeprl.envs.finite:from_file", max_episode_steps=1_000)
+gym.register(MDP_FILE_ID, "deeprl.envs.finite:from_file", max_episode_steps=1_000)
 gym.register("deeprl/Volcano-v0", "deeprl.envs.textbook:volcano", max_episode_steps=1_000)

@@ -17,14 +17,12 @@ class MDPEnv(gym.Env[int, int]):
         self.observation_space: Any = gym.spaces.Discrete(len(mdp.states))
         self.action_space: Any = gym.spaces.Discrete(len(mdp.actions))
         self._masked = not mdp.allowed[:, ~mdp.ends].all()
-        self._starts = np.flatnonzero(mdp.start)
-        self._start_thresholds = mdp.start[self._starts].cumsum()[:-1]
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[int, dict[str, Any]]:
         super().reset(seed=seed)
-        self.state = int(self._starts[self._start_thresholds.searchsorted(self.np_random.random())])
+        self.state = self.mdp.draw_start(self.np_random.random())
         return self.state, self._info()
 
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:

@@ -1,7 +1,8 @@
 """From a Gymnasium id to parallel environments."""
 
 import inspect
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -47,19 +48,20 @@ def make_envs(
     `fallback_time_limit` applies where the id has no time limit of its own.
     """
     spec, kwargs = find_spec(id), kwargs or {}
-    if _is_atari(spec, kwargs):
-        return AtariEnvs(
-            spec.kwargs["game"],
-            num_envs,
-            seed,
-            threads=threads,
-            clip_rewards=clip_rewards,
-            life_loss_terminates=life_loss_terminates,
-            options=_emulator_options(spec, kwargs),
-        )
-    _check_kwargs(spec, kwargs)
-    options = {"max_episode_steps": time_limit(id, kwargs) or fallback_time_limit}
-    return SerialEnvs(lambda: _make(spec, kwargs | options), num_envs, seed)
+    with _kwargs_blamed(spec, kwargs):
+        if _is_atari(spec, kwargs):
+            return AtariEnvs(
+                spec.kwargs["game"],
+                num_envs,
+                seed,
+                threads=threads,
+                clip_rewards=clip_rewards,
+                life_loss_terminates=life_loss_terminates,
+                options=_emulator_options(spec, kwargs),
+            )
+        _check_kwargs(spec, kwargs)
+        options = {"max_episode_steps": time_limit(id, kwargs) or fallback_time_limit}
+        return SerialEnvs(lambda: _make(spec, kwargs | options), num_envs, seed)
 
 
 def time_limit(id: str, kwargs: dict[str, Any]) -> int | None:
@@ -115,6 +117,20 @@ def find_spec(id: str) -> EnvSpec:
         return gym.registry[name]
     except (KeyError, gym.error.Error):
         raise UserError(f"No environment has the id {name}.{suggest(name, gym.registry)}") from None
+
+
+@contextmanager
+def _kwargs_blamed(spec: EnvSpec, kwargs: dict[str, Any]) -> Iterator[None]:
+    """A library's environment fails to start only on bad kwargs. A user's keeps its traceback."""
+    try:
+        yield
+    except UserError:
+        raise
+    except (AssertionError, LookupError, RuntimeError, TypeError, ValueError) as error:
+        if not kwargs or not str(spec.entry_point).startswith(("gymnasium.", "ale_py.", "deeprl.")):
+            raise
+        reason = f"{type(error).__name__}: {error}".splitlines()[0]
+        raise UserError(f"{spec.id} does not accept env.kwargs={kwargs} ({reason}).") from None
 
 
 def _make(spec: EnvSpec, kwargs: dict[str, Any]) -> gym.Env:

@@ -1,6 +1,7 @@
 """The small worlds of Sutton & Barto's book and of Stanford's CS221."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import gymnasium as gym
@@ -16,58 +17,61 @@ _LARGEST_SIDE = 2_000
 
 
 class GridEnv(MDPEnv):
+    """An MDP from `grid_mdp`, with the shape to draw it in."""
+
+    def __init__(self, mdp: MDP, shape: Cell) -> None:
+        super().__init__(mdp)
+        self.shape = shape
+
+
+def grid_mdp(
+    shape: Cell,
+    ends: Mapping[Cell, float] = {},
+    jumps: Mapping[Cell, tuple[Cell, float]] = {},
+    start: Cell | None = None,
+    move_reward: float = 0.0,
+    wall_reward: float = 0.0,
+    slip: float = 0.0,
+    gamma: float = 1.0,
+) -> MDP:
     """States count along the rows. A slip moves in one of the four directions at random.
 
     Entering a cell of `ends` pays its reward and ends the episode. Any action in a cell of `jumps`
     goes to its (cell, reward). With no `start`, every other cell is equally likely.
     """
+    if not 0 <= slip <= 1:
+        raise UserError(f"slip must lie between 0 and 1, not {slip}.")
+    cells = np.arange(shape[0] * shape[1], dtype=np.int32).reshape(shape)
+    is_end, prize = np.zeros(cells.size, bool), np.zeros(cells.size)
+    for cell, reward in ends.items():
+        is_end[cells[cell]], prize[cells[cell]] = True, reward
 
-    def __init__(
-        self,
-        shape: Cell,
-        ends: Mapping[Cell, float] = {},
-        jumps: Mapping[Cell, tuple[Cell, float]] = {},
-        start: Cell | None = None,
-        move_reward: float = 0.0,
-        wall_reward: float = 0.0,
-        slip: float = 0.0,
-        gamma: float = 1.0,
-    ) -> None:
-        if not 0 <= slip <= 1:
-            raise UserError(f"slip must lie between 0 and 1, not {slip}.")
-        self.shape = shape
-        cells = np.arange(shape[0] * shape[1], dtype=np.int32).reshape(shape)
-        is_end, prize = np.zeros(cells.size, bool), np.zeros(cells.size)
-        for cell, reward in ends.items():
-            is_end[cells[cell]], prize[cells[cell]] = True, reward
+    # By (cell, direction of travel).
+    padded = np.pad(cells, 1, mode="edge")
+    views = [padded[1 + y :, 1 + x :][: shape[0], : shape[1]] for y, x in MOVES.values()]
+    successor = np.stack(views, axis=-1).reshape(-1, 4)
+    rewards = move_reward + prize[successor] + wall_reward * (successor == cells.reshape(-1, 1))
+    for cell, (destination, reward) in jumps.items():
+        successor[cells[cell]], rewards[cells[cell]] = cells[destination], reward
 
-        # By (cell, direction of travel).
-        padded = np.pad(cells, 1, mode="edge")
-        views = [padded[1 + y :, 1 + x :][: shape[0], : shape[1]] for y, x in MOVES.values()]
-        successor = np.stack(views, axis=-1).reshape(-1, 4)
-        rewards = move_reward + prize[successor] + wall_reward * (successor == cells.reshape(-1, 1))
-        for cell, (destination, reward) in jumps.items():
-            successor[cells[cell]], rewards[cells[cell]] = cells[destination], reward
+    chances = (1 - slip) * np.eye(4) + slip / 4
+    possible = (chances > 0)[:, None, :] & ~is_end[:, None]  # by (action, cell, direction)
+    starts = ~is_end if start is None else cells.ravel() == cells[start]
 
-        chances = (1 - slip) * np.eye(4) + slip / 4
-        possible = (chances > 0)[:, None, :] & ~is_end[:, None]  # by (action, cell, direction)
-        starts = ~is_end if start is None else cells.ravel() == cells[start]
+    def outcomes(table: np.ndarray) -> np.ndarray:
+        return np.broadcast_to(table, possible.shape)[possible]
 
-        def outcomes(table: np.ndarray) -> np.ndarray:
-            return np.broadcast_to(table, possible.shape)[possible]
-
-        mdp = MDP(
-            range(cells.size),
-            list(MOVES),
-            starts / starts.sum(),
-            gamma,
-            first=np.append(0, possible.sum(2).cumsum()).astype(np.int32),
-            probability=outcomes(chances[:, None, :]),
-            successor=outcomes(successor),
-            reward=outcomes(rewards),
-            terminal=outcomes(is_end[successor]),
-        )
-        super().__init__(mdp)
+    return MDP(
+        range(cells.size),
+        list(MOVES),
+        starts / starts.sum(),
+        gamma,
+        first=np.append(0, possible.sum(2).cumsum()).astype(np.int32),
+        probability=outcomes(chances[:, None, :]),
+        successor=outcomes(successor),
+        reward=outcomes(rewards),
+        terminal=outcomes(is_end[successor]),
+    )
 
 
 def dice() -> MDPEnv:
@@ -79,18 +83,23 @@ def dice() -> MDPEnv:
 def volcano(slip: float = 0.1, move_reward: float = 0.0) -> GridEnv:
     """A view worth 20 lies beyond the lava, and a dull village worth 2 is near."""
     ends = {(0, 2): -50, (1, 2): -50, (0, 3): 20, (2, 0): 2}
-    return GridEnv((3, 4), ends, start=(1, 0), move_reward=move_reward, slip=slip)
+    mdp = grid_mdp((3, 4), ends, start=(1, 0), move_reward=move_reward, slip=slip)
+    return GridEnv(mdp, (3, 4))
 
 
 def gridworld(layout: str = "corners", size: int = 4, slip: float = 0.0) -> GridEnv:
     """`corners` is the book's Example 4.1 at any size, and `jumps` its 5x5 Example 3.5."""
     if layout == "jumps":
         jumps = {(0, 1): ((4, 1), 10.0), (0, 3): ((2, 3), 5.0)}
-        return GridEnv((5, 5), jumps=jumps, wall_reward=-1, slip=slip, gamma=0.9)
+        return GridEnv(grid_mdp((5, 5), jumps=jumps, wall_reward=-1, slip=slip, gamma=0.9), (5, 5))
     if layout != "corners" or not 2 <= size <= _LARGEST_SIDE:
         raise UserError(f"layout must be corners or jumps, and size from 2 to {_LARGEST_SIDE}.")
-    size = int(size)
-    return GridEnv((size, size), {(0, 0): 0, (size - 1, size - 1): 0}, move_reward=-1, slip=slip)
+    return GridEnv(_corners(int(size), slip), (int(size), int(size)))
+
+
+@lru_cache(maxsize=1)  # parallel environments share one, which may have millions of states
+def _corners(size: int, slip: float) -> MDP:
+    return grid_mdp((size, size), {(0, 0): 0, (size - 1, size - 1): 0}, move_reward=-1, slip=slip)
 
 
 class Bandit(gym.Env[int, int]):

@@ -91,12 +91,22 @@ class MDP:
         q.flat[self._forbidden] = -np.inf
         return q
 
+    def draw_start(self, uniform: float) -> int:
+        """The start state for a number drawn from [0, 1)."""
+        states, thresholds = self._starts
+        return states.item(thresholds.searchsorted(uniform, "right"))
+
     def with_gamma(self, gamma: float) -> "MDP":
         return self if gamma == self.gamma else replace(self, gamma=gamma)
 
     def name_pair(self, pair: int) -> str:
         action, state = divmod(pair, len(self.states))
         return f"Action {self.actions[action]!r} in state {self.states[state]!r}"
+
+    @cached_property
+    def _starts(self) -> tuple[np.ndarray, np.ndarray]:
+        states = np.flatnonzero(self.start)
+        return states, self.start[states].cumsum()[:-1]
 
     @cached_property
     def _forbidden(self) -> np.ndarray:

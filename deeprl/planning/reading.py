@@ -4,6 +4,7 @@ The file is read as a tree of texts, so that states named `no`, `1` or `null` ke
 """
 
 import os
+from functools import lru_cache
 from pathlib import Path
 
 import yaml
@@ -21,7 +22,7 @@ def read_mdp(path: str | os.PathLike[str]) -> MDP:
     try:
         if file.stat().st_size > MAX_FILE_BYTES:
             raise UserError("it is over 20 MB. Build an MDP of that size in Python.")
-        return _mdp(yaml.compose(file.read_bytes(), yaml.BaseLoader))
+        return _parse(file.read_bytes())
     except OSError as error:
         raise UserError(f"{file} cannot be read: {error.strerror}.") from None
     except (UserError, yaml.YAMLError) as error:
@@ -29,8 +30,9 @@ def read_mdp(path: str | os.PathLike[str]) -> MDP:
         raise UserError(f"{file}: {text}") from None
 
 
-def _mdp(root: Node | None) -> MDP:
-    if root is None:
+@lru_cache(maxsize=1)  # parallel environments share one
+def _parse(content: bytes) -> MDP:
+    if (root := yaml.compose(content, yaml.BaseLoader)) is None:
         raise UserError("the file is empty.")
     top = _fields(root, required={"start", "states"}, optional={"ends", "gamma"})
     table = {

@@ -98,10 +98,8 @@ class Recorder:
                 raise UserError(f"{path} is a link, and resuming would write through it.")
 
     def _paths(self) -> list[Path]:
-        return [
-            *self._folder.glob(self._episodes_path.name),
-            *self._folder.glob(f"{PREFIX}*.deeprl"),
-        ]
+        files = self._folder.iterdir()
+        return [x for x in files if x == self._episodes_path or x.match(f"{PREFIX}*.deeprl")]
 
     def _flush(self) -> None:
         self._episodes.flush()

@@ -13,7 +13,9 @@ from typing import Any
 import filelock
 import msgspec
 import yaml
+from msgspec.structs import replace
 
+from deeprl.envs import MDP_FILE_ID
 from deeprl.errors import UserError
 from deeprl.runs.files import FORMAT_VERSION, check_format, reading, write_atomically
 from deeprl.runs.statefile import read_state, write_state
@@ -34,6 +36,7 @@ class RunFolder:
         self.final_agent = self.path / "agent.safetensors"
         self.best_agent = self.path / "best.safetensors"
         self.checkpoint = self.path / "checkpoint"
+        self._mdp = self.path / "mdp.yaml"
         self._lock = self.path / ".lock"
 
     @classmethod
@@ -88,6 +91,12 @@ class RunFolder:
     def size_bytes(self) -> int:
         return sum(path.stat().st_size for path in self.path.rglob("*") if path.is_file())
 
+    def adopt(self, settings: Settings) -> Settings:
+        """The settings of a new run in this folder, which takes a copy of any MDP file."""
+        if settings.env.id == MDP_FILE_ID:
+            write_atomically(self._mdp, Path(settings.env.kwargs["path"]).expanduser().read_bytes())
+        return self._located(settings)
+
     def write_settings(self, settings: Settings) -> None:
         write_atomically(self.config, settings_as_yaml(settings).encode())
 
@@ -104,7 +113,7 @@ class RunFolder:
             config = yaml.safe_load(text)
             check_format(config.pop("format_version"), self.config)
             try:
-                return parse_settings(config)
+                return self._located(parse_settings(config))
             except UserError as error:
                 raise ValueError(error) from None
 
@@ -115,6 +124,13 @@ class RunFolder:
     def read_summary(self) -> dict[str, Any]:
         with reading(self.summary):
             return dict(json.loads(self.summary.read_bytes()))
+
+    def _located(self, settings: Settings) -> Settings:
+        """A folder may have been moved since its config was written."""
+        env = settings.env
+        if env.id == MDP_FILE_ID:
+            env = replace(env, kwargs=env.kwargs | {"path": str(self._mdp)})
+        return replace(settings, run_dir=str(self.path), env=env)
 
 
 def settings_as_yaml(settings: Settings) -> str:

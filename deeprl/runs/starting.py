@@ -8,8 +8,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
-
 from deeprl.agents import Agent
 from deeprl.agents.trained import TrainedAgent
 from deeprl.envs import Envs
@@ -59,7 +57,7 @@ def start(settings: Settings) -> Run:
         folder = RunFolder.create(settings)
         with folder.locked():
             folder.check_unused()  # again, now that no other process can get in between
-            settings = replace(settings, run_dir=str(folder.path))
+            settings = folder.adopt(settings)
             Training(settings, folder, envs, agent, clock, Checkpoints(folder.checkpoint)).run()
     return Run(folder.path, settings, folder.read_summary())
 
@@ -68,7 +66,7 @@ def resume(folder: RunFolder, settings: Settings, trust: Collection[str]) -> Run
     """Continue the run in `folder`. `settings` are its own, but for what may change."""
     clock = Stopwatch()
     check_trust(settings, trust)
-    settings = replace(resolve_hardware(settings), run_dir=str(folder.path))
+    settings = resolve_hardware(settings)
     with folder.locked():
         finished_at = folder.read_summary()["steps"] if folder.summary.exists() else None
         if finished_at is not None and 0 <= finished_at - settings.steps < settings.env.num_envs:

@@ -47,7 +47,7 @@ class Training:
         self._recorder = Recorder(folder.path, folder.episodes, Regret.of(envs.example))
         self._interrupts = Interrupts()
         # The step at which each chore was last done, so that a resumed run does each just once.
-        self._last = {"log": 0, "eval": 0, "save": 0}
+        self._last = {"log": 0 if settings.steps else -1, "eval": 0, "save": 0}
         self._final: Evaluation | None = None
 
     def restore(self, state: State) -> None:
@@ -101,7 +101,6 @@ class Training:
         step, settings = self._envs.steps, self._settings
         if step >= settings.steps:
             return step
-        self._interrupts.check()
         due = settings.steps
         for name, period, chore in (
             ("log", settings.log.every, self._log),
@@ -112,11 +111,12 @@ class Training:
                 if ticks(period, self._last[name], step):
                     chore()
                 due = min(due, next_tick(period, step))
+        self._interrupts.check()
         return due
 
     def _finish(self) -> None:
         step = self._envs.steps
-        if self._last["log"] < step or step == 0:
+        if self._last["log"] < step:
             self._log()
         write_agent(self._folder.final_agent, self._agent.weights(), self._envs.task, step, None)
         if self._final is None:

@@ -1,4 +1,5 @@
 # @package _global_
+device: cpu
 steps: 200000
 algo:
   _target_: deeprl.agents.LinearSarsa

@@ -1,4 +1,5 @@
 # @package _global_
+device: cpu
 steps: 0 # a planner reads the model, and plays only to be evaluated
 algo:
   gamma: ${deeprl.gamma:0.99}

@@ -28,7 +28,7 @@ eval:
 
 checkpoint:
   every: 100000 # null saves only when interrupted and at the end
-  keep_replay: true # false deletes the checkpoint when the run completes
+  keep_replay: true # false deletes stored replay when the run completes
 
 log:
   every: ${deeprl.max:${deeprl.min:${deeprl.share:0.02},5000},${deeprl.share:0.0005}}

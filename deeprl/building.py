@@ -57,7 +57,7 @@ class _Builder:
 
     def _call(self, node: dict[str, Any], key: str) -> Any:
         target = locate(node["_target_"], key)
-        parameters = inspect.signature(target, eval_str=True).parameters
+        parameters = _signature(target).parameters
         for name in node.keys() - parameters.keys() - _RESERVED:
             raise UserError(f"There is no setting {key}.{name}.{suggest(name, parameters)}")
 
@@ -97,8 +97,15 @@ class _Builder:
         return checked(value, kind, key) if _is_checkable(kind) else value
 
 
+def _signature(target: Callable[..., Any]) -> inspect.Signature:
+    try:
+        return inspect.signature(target, eval_str=True)
+    except NameError:  # an annotation that only type checkers can resolve
+        return inspect.signature(target)
+
+
 def _is_checkable(kind: Any) -> bool:
-    if kind is inspect.Parameter.empty or get_origin(kind) is Callable:
+    if kind is inspect.Parameter.empty or isinstance(kind, str) or get_origin(kind) is Callable:
         return False
     try:
         msgspec.inspect.type_info(kind)

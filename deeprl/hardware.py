@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from deeprl.errors import UserError
 from deeprl.settings import Settings
 
-_CGROUP_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
+_CGROUPS, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
 def resolve_hardware(settings: Settings) -> Settings:
@@ -49,11 +49,10 @@ def cores() -> int:
 
 
 def memory_bytes(device: str) -> int:
-    """The memory of the device, or a container's share of it."""
+    """The memory of the device, or a container's or cluster job's share of it."""
     if device != "cpu":
         return torch.cuda.get_device_properties(device).total_memory
-    limits = [path.read_text().strip() for path in map(Path, _CGROUP_LIMITS) if path.exists()]
-    return min([psutil.virtual_memory().total, *(int(x) for x in limits if x.isdigit())])
+    return min([psutil.virtual_memory().total, *_cgroup_memory_limits()])
 
 
 @contextmanager
@@ -67,6 +66,18 @@ def cpu_setup(threads: int) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+def _cgroup_memory_limits() -> Iterator[int]:
+    """The limits on this process's control group and those above it, in version 1 or 2."""
+    for line in _OWN_CGROUPS.read_text().splitlines() if _OWN_CGROUPS.exists() else ():
+        _, controllers, name = line.split(":", 2)
+        group = Path(name.lstrip("/"))
+        for level in group, *group.parents:
+            for file in "memory.max", "memory.limit_in_bytes":
+                path = _CGROUPS / controllers / level / file
+                if path.exists() and (text := path.read_text().strip()).isdigit():
+                    yield int(text)
 
 
 def _cpu_has_bfloat16() -> bool:

@@ -32,8 +32,25 @@ def array_dtype(leaf: spaces.Space) -> np.dtype:
         return np.dtype(np.int64)
     dtype = np.dtype(leaf.dtype)
     if dtype.kind == "u" and dtype.itemsize > 1:
-        return np.dtype(np.int64 if dtype.itemsize < 8 else np.float64)
+        return np.dtype({2: np.int32, 4: np.int64}.get(dtype.itemsize, np.float64))
     return dtype
+
+
+def as_array(space: Any, value: Any) -> np.ndarray:
+    """One value of a leaf space, or a batch, in the dtype used for it. Raises if it is neither."""
+    given = np.asarray(value)
+    if space.shape not in (given.shape, given.shape[1:]):
+        raise ValueError(f"one has shape {given.shape}")
+    if not np.isfinite(given).all():
+        raise ValueError("one holds NaN or infinity")
+    array = given.astype(array_dtype(space))
+    if array.dtype.kind != "f" and (array != given).any():
+        raise ValueError(f"one holds values that are not {array.dtype}")
+    if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+        sizes = space.n if isinstance(space, spaces.Discrete) else space.nvec
+        if ((array < space.start) | (array >= space.start + sizes)).any():
+            raise ValueError("one is out of range")
+    return array
 
 
 def allocator(space: spaces.Space, rows: int) -> Callable[[], Tree]:

@@ -143,6 +143,14 @@ class Unrepeatable(gym.Env):
         return np.array([next(self.clock)], np.float32), 1.0, False, False, {}
 
 
+class Mislabelled(OneState):
+    """Declares bytes, and gives fractions."""
+
+    def __init__(self):
+        super().__init__(image=True)
+        self.state = self.state / 255
+
+
 class Faulty(gym.Wrapper):
     """CartPole, until something goes wrong at its 1,500th step."""
 
@@ -169,5 +177,5 @@ gym.register("OneState-v0", OneState, max_episode_steps=10)
 gym.register("MaskedPrize-v0", MaskedPrize, max_episode_steps=5)
 gym.register("Unrepeatable-v0", Unrepeatable, max_episode_steps=70)
 gym.register("Faulty-v0", lambda fault: Faulty(fault))
-for env in Cue, LateSensor, Offset, SameArray, Parts:
+for env in Cue, LateSensor, Offset, SameArray, Parts, Mislabelled:
     gym.register(f"{env.__name__}-v0", env)

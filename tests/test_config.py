@@ -5,6 +5,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import torch
 
 from deeprl import hardware
 from deeprl.cli import main
@@ -30,8 +31,12 @@ def compose(overrides, config_dir=None):
         ("env=gym env.id=nowhere:Env-v0", "module nowhere"),
         ("env=gym env.id=Pendulum-v1", "must be Discrete"),
         ("env=frozenlake env.kwargs.is_slipery=false", "Did you mean is_slippery"),
-        ("env=frozenlake env.kwargs.map_name=9x9", "does not accept env.kwargs"),
-        ("env=volcano env.kwargs.slip=high", "does not accept env.kwargs"),
+        ("env=frozenlake env.kwargs.map_name=9x9", "cannot start with env.kwargs"),
+        ("env=volcano env.kwargs.slip=high", "cannot start with env.kwargs"),
+        ("env=gym env.id=./mine:Env-v0", "must name a module"),
+        ("env=gym env.id=Ant-v3", "cannot start"),
+        ("env=gym env.id=Mislabelled-v0", "declares observations"),
+        ("algo/optimizer=sgd algo.optimizer.momentum=-1", "momentum"),
         ("env=mdp env.path=absent.yaml", "absent.yaml cannot be read"),
         ("stpes=10", "Did you mean steps"),
         ("algo.gama=0.9", "Did you mean algo.gamma"),
@@ -72,9 +77,20 @@ def test_bad_input_gets_one_line_and_leaves_nothing(overrides, message, capsys):
     assert not list(Path().iterdir())
 
 
-def test_a_containers_memory_limit_counts(monkeypatch, tmp_path, capsys):
-    (tmp_path / "limit").write_text("100000000\n")
-    monkeypatch.setattr(hardware, "_CGROUP_LIMITS", [tmp_path / "limit"])
+@pytest.mark.parametrize(
+    ("membership", "file"),
+    [
+        ("0::/", "memory.max"),
+        ("0::/job/step", "job/memory.max"),
+        ("4:memory:/a", "memory/a/memory.limit_in_bytes"),
+    ],
+)
+def test_a_containers_memory_limit_counts(monkeypatch, tmp_path, capsys, membership, file):
+    (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / file).write_text("100000000\n")
+    (tmp_path / "own").write_text(membership)
+    monkeypatch.setattr(hardware, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(hardware, "_OWN_CGROUPS", tmp_path / "own")
     assert main(["train", "env=pong", "device=cpu"]) == 1
     assert "memory of cpu is 100.0 MB" in capsys.readouterr().err
 
@@ -141,3 +157,8 @@ def test_a_users_files_inherit_presets_and_win(tmp_path, encoding):
     assert mine["head"]["_target_"].endswith("LinearHead")
     env = compose("env=ice env.kwargs.map_name=8x8", folder).env
     assert (env.num_envs, env.kwargs) == (3, {"is_slippery": False, "map_name": "8x8"})
+
+
+def test_a_new_target_sheds_the_old_ones_arguments(train):
+    run = train("steps=1100 algo.optimizer._target_=torch.optim.Adagrad")
+    assert isinstance(run.agent.agent.learner.optimizer, torch.optim.Adagrad)

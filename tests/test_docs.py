@@ -20,7 +20,9 @@ def blocks(language):
     return [
         pytest.param(block, id=f"{page.stem}-{number}")
         for page in PAGES
-        for number, block in enumerate(re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.S))
+        for number, block in enumerate(
+            re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.S)
+        )
         # Set-up is what CI itself does, and Pong takes minutes.
         if not re.search(r"make |pip |env=pong", block)
     ]

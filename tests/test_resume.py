@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import signal
 from pathlib import Path
 
@@ -69,6 +70,8 @@ def test_every_algorithm_resumes_exactly(train, at_step, algo):
         "env=blackjack algo=model_based_mc",
         "env=blackjack algo=monte_carlo",
         "env=bandit algo=sarsa algo/policy=ucb",
+        "env=gym env.id=Cue-v0 env.kwargs.shape=[9,9,3] algo/optimizer=rmsprop "
+        "algo.update_every=64",
         "env=atari env.id=ALE/Breakout-v5 env.num_envs=2 algo.update_every=100 "
         "algo.replay.capacity=600 env.kwargs.max_num_frames_per_episode=600",
     ],
@@ -91,6 +94,16 @@ def test_a_run_lost_before_its_first_checkpoint_starts_over(train, at_step):
         train("steps=2000", run_dir="lost")
     with pytest.raises(deeprl.UserError, match="unfinished"):
         deeprl.load("lost")
+    assert outcome(deeprl.train(resume="lost").path) == expected
+
+
+def test_a_run_does_not_depend_on_the_one_it_started_from(train, at_step):
+    source = train("steps=1500")
+    expected = outcome(train("steps=2000", init_from=source).path)
+    at_step(1_500, power_cut)
+    with pytest.raises(PowerCut):
+        train("steps=2000", init_from=source, run_dir="lost")
+    shutil.rmtree(source)
     assert outcome(deeprl.train(resume="lost").path) == expected
 
 
@@ -118,7 +131,10 @@ def test_extending_keeps_history_and_exploration_and_stretches_the_learning_rate
     run = train("steps=3200 algo.lr=0.01")
     before, rows = curves(run.path), episodes(run.path)
     assert deeprl.train(resume=run).summary == run.summary
-    assert deeprl.train("algo=dqn", resume=run, steps=6400).summary["steps"] == 6400
+    assert (
+        deeprl.train("algo=dqn", "algo/head=dueling", resume=run, steps=6400).summary["steps"]
+        == 6400
+    )
     after = curves(run.path)
     assert all(after[tag][: len(curve)] == curve for tag, curve in before.items())
     assert episodes(run.path)[: len(rows)] == rows

@@ -107,8 +107,26 @@ def test_init_from_starts_with_the_other_runs_weights(train):
     source = train("algo=q_learning env=cliffwalking steps=20000")
     run = train("algo=sarsa env=cliffwalking steps=1 algo.lr=0", init_from=source)
     assert run.summary["eval_return_mean"] == -13
-    with pytest.raises(deeprl.UserError, match="does not fit"):
-        train("algo=dqn env=cliffwalking", init_from=source)
+
+
+@pytest.mark.parametrize(
+    ("source", "new", "message"),
+    [
+        ("algo=sarsa steps=9", "algo=dqn", "does not fit"),
+        ("algo=sarsa steps=9", "algo=sarsa algo.bins=3", "algo.bins"),
+        ("algo=sarsa env=frozenlake steps=9", "algo=sarsa env=cliffwalking", "Discrete"),
+        ("steps=1100", "algo.scale_rewards=false", "scale_rewards"),
+        ("algo=value_iteration env=dice", "algo=value_iteration env=dice", "takes no init_from"),
+    ],
+)
+def test_init_from_refuses_weights_that_would_mean_something_else(train, source, new, message):
+    with pytest.raises(deeprl.UserError, match=message):
+        train(new, init_from=train(source))
+
+
+def test_a_list_of_tuple_observations_is_a_batch(train):
+    agent = train("algo=q_learning env=blackjack steps=20000").agent
+    assert agent.act([(20, 10, 0), (8, 10, 0), (21, 2, 1)]).tolist() == [0, 1, 0]
 
 
 @pytest.mark.parametrize(

@@ -65,6 +65,13 @@ def test_a_damaged_file_is_named(train, pattern, damage):
         deeprl.train(resume=run, steps=3000)
 
 
+def test_a_log_that_lost_rows_is_named(train):
+    run = train(TINY)
+    os.truncate(run.path / "episodes.csv", 100)
+    with pytest.raises(deeprl.UserError, match=r"episodes\.csv is damaged"):
+        deeprl.train(resume=run, steps=3000)
+
+
 def test_a_full_disk_at_any_write_keeps_the_last_checkpoint(train, monkeypatch):
     overrides = f"{TINY} checkpoint.every=500 algo.replay.capacity=300"
     expected, fsync = outcome(train(overrides).path), os.fsync
@@ -112,9 +119,7 @@ def strangers_module(tmp_path, monkeypatch):
     sys.modules.pop("stranger", None)
 
 
-@pytest.mark.parametrize(
-    "target", ["stranger.Loss", "os.getcwd", "torch.load", "deeprl.train", "deeprl.losses.td.torch"]
-)
+@pytest.mark.parametrize("target", ["stranger.Loss", "os.getcwd", "torch.load"])
 def test_a_run_cannot_name_code_of_its_own_choosing(train, strangers_module, target, capsys):
     run = train(TINY)
     edit_config(run, lambda config: config["algo"].update(loss={"_target_": target}))
@@ -124,6 +129,14 @@ def test_a_run_cannot_name_code_of_its_own_choosing(train, strangers_module, tar
         assert main(command) == 1
         assert f"--trust {target.partition('.')[0]}" in capsys.readouterr().err
     assert not strangers_module.exists()
+
+
+@pytest.mark.parametrize("target", ["deeprl.building.locate", "deeprl.losses.td.torch"])
+def test_deeprls_internals_are_no_components(train, target):
+    run = train(TINY)
+    edit_config(run, lambda config: config["algo"].update(loss={"_target_": target}))
+    with pytest.raises(deeprl.UserError, match="not a component"):
+        deeprl.load(run, trust="deeprl")
 
 
 def test_trust_opens_one_package_and_no_more(train, strangers_module):

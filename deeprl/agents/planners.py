@@ -6,6 +6,7 @@ import gymnasium as gym
 import numpy as np
 
 from deeprl.agents.base import Agent
+from deeprl.errors import UserError
 from deeprl.trees import Tree
 from deeprl.types import Count, Share, State, Step, Task
 
@@ -38,6 +39,8 @@ class Planner(Agent):
         return {"q": self._q}
 
     def load_weights(self, weights: State) -> None:
+        if len(self._q):
+            raise UserError("A planner solves the model afresh, so it takes no init_from.")
         self._q = weights["q"]
 
 

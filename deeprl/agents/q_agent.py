@@ -103,11 +103,14 @@ class QAgent(Agent):
 
     def weights(self) -> State:
         self._check_weights()
-        return {"network": self.network.state_dict(), "largest_return": self._rewards.largest}
+        largest = self._rewards.largest if self._scale_rewards else None
+        return {"network": self.network.state_dict(), "largest_return": largest}
 
     def load_weights(self, weights: State) -> None:
+        if (weights["largest_return"] is not None) != self._scale_rewards:
+            raise ValueError("algo.scale_rewards differs")
         self.network.load_state_dict(weights["network"])
-        self._rewards.largest = weights["largest_return"]
+        self._rewards.largest = weights["largest_return"] or 0.0
 
     def parts(self) -> dict[str, Any]:
         parts = {"learner": self.learner, "policy": self.policy, "rewards": self._rewards}

@@ -26,7 +26,8 @@ class RewardScale:
     def observe(self, step: Step) -> None:
         self._sums = self._gamma * self._sums + step.reward
         self.largest = max(self.largest, float(abs(self._sums).max()))
-        self._sums[step.terminated] = 0.0
+        # Values look beyond a time limit, and so do the sums, unless nothing would bound them.
+        self._sums[step.terminated if self._gamma < 1 else step.terminated | step.truncated] = 0.0
 
     def state_dict(self) -> State:
         return {"sums": self._sums, "largest": self.largest}

@@ -3,11 +3,10 @@
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 
 from deeprl.agents.base import Agent
 from deeprl.errors import UserError
-from deeprl.spaces import array_dtype, space_tree
+from deeprl.spaces import as_array, space_tree
 from deeprl.trees import Tree, leaves, tree_map
 from deeprl.types import Task
 
@@ -43,26 +42,12 @@ class TrainedAgent:
 
     def _as_batch(self, observation: Any) -> tuple[Tree, bool]:
         try:
-            arrays = tree_map(_checked_array, self._spaces, observation)
+            if isinstance(observation, list) and isinstance(observation[0], dict | tuple):
+                observation = tree_map(lambda _, *parts: list(parts), self._spaces, *observation)
+            arrays = tree_map(as_array, self._spaces, observation)
         except (KeyError, IndexError, TypeError, ValueError) as error:
             raise UserError(
-                f"Expected one observation of {self.task.observation_space}, or a batch: {error}"
+                f"Expected one observation of {self.task.observation_space}, or a batch ({error})."
             ) from None
         single = leaves(arrays)[0].shape == leaves(self._spaces)[0].shape
         return tree_map(lambda array: array[None], arrays) if single else arrays, single
-
-
-def _checked_array(space: Any, value: Any) -> np.ndarray:
-    given = np.asarray(value)
-    if space.shape not in (given.shape, given.shape[1:]):
-        raise ValueError(f"got shape {given.shape}.")
-    if not np.isfinite(given).all():
-        raise ValueError("got NaN or infinity.")
-    array = given.astype(array_dtype(space))
-    if array.dtype.kind != "f" and (array != given).any():
-        raise ValueError(f"got values that are not {array.dtype}.")
-    if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
-        sizes = space.n if isinstance(space, spaces.Discrete) else space.nvec
-        if ((array < space.start) | (array >= space.start + sizes)).any():
-            raise ValueError(f"got {given}.")
-    return array

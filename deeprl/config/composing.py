@@ -123,7 +123,7 @@ class Composer:
         lines = first + [str(override.input_line) for override in overrides]
         defaults = self._loader.compute_defaults_list("config", lines, RunMode.RUN).defaults
         paths = [str(default.config_path) for default in defaults]
-        return [path for path in paths if not re.match(r"hydra/|config$|suite/|algo/.*/", path)]
+        return [path for path in paths if not re.match(r"hydra/|config$", path)]
 
     def _drop_presets_of_swapped_parts(self, config: DictConfig) -> None:
         """`algo/encoder=fourier` must not inherit the widths that a preset chose for the MLP."""
@@ -131,7 +131,8 @@ class Composer:
         for name in config.files:
             if (path := CONF / f"{name}.yaml").is_file():
                 content: Any = OmegaConf.to_container(OmegaConf.load(path))
-                given |= flatten(content, "algo." if name.startswith("algo/") else "")
+                group = name.rpartition("/")[0].replace("/", ".")
+                given |= flatten(content, f"{group}." if name.startswith("algo/") else "")
         algo: Any = OmegaConf.to_container(config.algo)
         for name, part in algo.items():
             if isinstance(part, dict) and part.get("_target_"):

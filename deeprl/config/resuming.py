@@ -15,6 +15,8 @@ def amend(settings: Settings, overrides: list[Override], run: str) -> Settings:
     stored = flatten(config) | {"algo": settings.algo.get("name"), "env": settings.env.name}
     for override in overrides:
         key, value = override.key_or_group, override.value()
+        if f"{key}/{value}" in settings.files:
+            continue
         if key not in stored and not key.startswith(("algo", "env.kwargs")):
             raise UserError(f"There is no setting {key}.{suggest(key, stored)}")
         section, _, name = key.partition(".")

@@ -29,6 +29,8 @@ _EMULATOR_OPTIONS = {
     "stack_num",
     "use_fire_reset",
 }
+# SerialEnvs checks what it relies on, and the checker's wrapper slows every step.
+_UNCHECKED: dict[str, Any] = {"disable_env_checker": True}
 
 
 def make_envs(
@@ -48,7 +50,7 @@ def make_envs(
     `fallback_time_limit` applies where the id has no time limit of its own.
     """
     spec, kwargs = find_spec(id), kwargs or {}
-    with _kwargs_blamed(spec, kwargs):
+    with _explained(spec, kwargs):
         if _is_atari(spec, kwargs):
             return AtariEnvs(
                 spec.kwargs["game"],
@@ -60,8 +62,10 @@ def make_envs(
                 options=_emulator_options(spec, kwargs),
             )
         _check_kwargs(spec, kwargs)
-        options = {"max_episode_steps": time_limit(id, kwargs) or fallback_time_limit}
-        return SerialEnvs(lambda: _make(spec, kwargs | options), num_envs, seed)
+        options: Any = {"max_episode_steps": time_limit(id, kwargs) or fallback_time_limit or -1}
+        return SerialEnvs(
+            lambda: gym.make(spec.id, **_UNCHECKED | kwargs | options), num_envs, seed
+        )
 
 
 def time_limit(id: str, kwargs: dict[str, Any]) -> int | None:
@@ -100,6 +104,8 @@ def probe(id: str, kwargs: dict[str, Any]) -> Probe:
 
 def find_spec(id: str) -> EnvSpec:
     module, _, name = id.rpartition(":")
+    if module and not all(part.isidentifier() for part in module.split(".")):
+        raise UserError(f"env.id must name a module as in my_module:MyEnv-v0, not {module}.")
     if module:
         try:
             import_module(module)
@@ -120,25 +126,20 @@ def find_spec(id: str) -> EnvSpec:
 
 
 @contextmanager
-def _kwargs_blamed(spec: EnvSpec, kwargs: dict[str, Any]) -> Iterator[None]:
-    """A library's environment fails to start only on bad kwargs. A user's keeps its traceback."""
+def _explained(spec: EnvSpec, kwargs: dict[str, Any]) -> Iterator[None]:
+    """A library's environment fails to start only on bad input. A user's keeps its traceback."""
     try:
         yield
     except UserError:
         raise
-    except (AssertionError, LookupError, RuntimeError, TypeError, ValueError) as error:
-        if not kwargs or not str(spec.entry_point).startswith(("gymnasium.", "ale_py.", "deeprl.")):
+    except Exception as error:
+        entry = spec.entry_point
+        home = entry if isinstance(entry, str) else getattr(entry, "__module__", "")
+        if not home.startswith(("gymnasium.", "ale_py.", "deeprl.")):
             raise
+        given = f" with env.kwargs={kwargs}" if kwargs else ""
         reason = f"{type(error).__name__}: {error}".splitlines()[0]
-        raise UserError(f"{spec.id} does not accept env.kwargs={kwargs} ({reason}).") from None
-
-
-def _make(spec: EnvSpec, kwargs: dict[str, Any]) -> gym.Env:
-    try:
-        # SerialEnvs checks what it relies on, and the checker's wrapper slows every step.
-        return gym.make(spec.id, **{"disable_env_checker": True, **kwargs})
-    except gym.error.DependencyNotInstalled as error:
-        raise UserError(f"{spec.id} cannot start: {error}") from None
+        raise UserError(f"{spec.id} cannot start{given} ({reason}).") from None
 
 
 def _check_kwargs(spec: EnvSpec, kwargs: dict[str, Any]) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from deeprl.envs.base import Envs
 from deeprl.errors import NotFiniteError, UserError
-from deeprl.spaces import allocator, space_tree
+from deeprl.spaces import allocator, as_array, space_tree
 from deeprl.trees import Tree, leaves, tree_map
 from deeprl.types import Episode, Step, Task
 
@@ -40,7 +40,7 @@ class SerialEnvs(Envs):
         self._all_false = np.zeros(num_envs, bool)
 
         first, info = self.envs[0].reset(seed=self._new_seed(0))
-        tree_map(_check_shape, space_tree(space), first)
+        tree_map(_check_declared, space_tree(space), first)
         self.task = Task(space, action_space, num_envs, masked="action_mask" in info)
         if self.task.masked:
             self.mask = np.ones((num_envs, self.task.actions), bool)
@@ -135,9 +135,10 @@ def _copy_tree(batch: Tree) -> Tree:
     return tree_map(np.ndarray.copy, batch)
 
 
-def _check_shape(space: gym.Space, value: Any) -> None:
-    if np.shape(value) != space.shape:
-        raise UserError(
-            f"The environment declares observations of {space}, "
-            f"but gave one of shape {np.shape(value)}."
-        )
+def _check_declared(space: gym.Space, value: Any) -> None:
+    try:
+        fits = as_array(space, value).shape == space.shape
+    except ValueError as error:
+        raise UserError(f"The environment declares observations of {space}, but {error}.") from None
+    if not fits:
+        raise UserError(f"The environment declares observations of {space}, but gave a batch.")

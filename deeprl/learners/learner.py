@@ -6,6 +6,7 @@ from typing import Any
 
 from torch import Tensor, nn
 
+from deeprl.errors import UserError
 from deeprl.learners.optimizers import Adam
 from deeprl.losses import Loss, LossTerms
 from deeprl.schedules import linear, ticks
@@ -34,7 +35,10 @@ class Learner:
         self.network, self.loss = network, loss
         self.target = network if target_period is None else deepcopy(network).requires_grad_(False)
         self._parameters = [p for p in network.parameters() if p.requires_grad]
-        self.optimizer = optimizer(self._parameters, lr=lr)
+        try:
+            self.optimizer = optimizer(self._parameters, lr=lr)
+        except ValueError as error:  # torch's optimisers check their own ranges
+            raise UserError(f"the optimizer cannot start. {error}.") from None
         self._target_period, self._max_grad_norm = target_period, max_grad_norm
         self._lr_schedule = (lr, lr * final_lr_share, steps)
         self._step: int | None = None
@@ -95,4 +99,9 @@ class Learner:
         if self.target is not self.network:
             self.target.load_state_dict(state["target"])
         self.optimizer.load_state_dict(state["optimizer"])
+        # torch's optimisers keep the stored layout, and kernels round differently in each layout.
+        for parameter, moments in getattr(self.optimizer, "state", {}).items():
+            for name, moment in moments.items():
+                if isinstance(moment, Tensor) and moment.shape == parameter.shape:
+                    moments[name] = parameter.detach().clone().copy_(moment)
         self._step, self._latest, self._restored_metrics = state["step"], None, state["metrics"]

@@ -1,5 +1,6 @@
 """The start-up summary, progress and result, on a terminal or as plain lines."""
 
+import re
 import shlex
 import sys
 from datetime import timedelta
@@ -45,7 +46,7 @@ class Console:
             "env": f"{settings.env.id} x {task.num_envs}, {settings.suite} observations, "
             f"{task.actions} actions{masks}",
             **_describe(settings.algo),
-            "config": ", ".join(settings.files),
+            "config": ", ".join(x for x in settings.files if not re.match("suite/|algo/.*/", x)),
             "device": f"{settings.device}, {settings.precision}, threads={settings.threads}",
             "memory": agent.replay_bytes() and f"replay will take {decimal(agent.replay_bytes())}",
             "steps": f"{settings.steps:,}"

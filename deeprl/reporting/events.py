@@ -25,8 +25,8 @@ class EventFile:
         self._records = RecordWriter(self.file)
         self._write(file_version="brain.Event:2")
         # Tells a TensorBoard that is already open to drop what it read beyond the checkpoint.
-        if after_step:
-            self._write(step=after_step + 1, session_log=SessionLog(status=SessionLog.START))
+        # It ignores the first such event, so a new run writes one too.
+        self._write(step=after_step + 1, session_log=SessionLog(status=SessionLog.START))
 
     def scalars(self, step: int, values: dict[str, float]) -> None:
         parts = [Summary.Value(tag=tag, simple_value=value) for tag, value in values.items()]

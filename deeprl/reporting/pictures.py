@@ -15,12 +15,13 @@ if TYPE_CHECKING:
 
 _ARROWS = {"up": "↑", "right": "→", "down": "↓", "left": "←"}
 _GRIDS = {"GridEnv", "CliffWalkingEnv", "FrozenLakeEnv"}
-_MOST_CELLS, _MOST_LABELLED_CELLS = 250_000, 256
+_MOST_CELLS, _MOST_LABELLED_CELLS = 40_000, 256
 
 
 def draw_pictures(agent: Agent, env: gym.Env | None, regret: Regret | None) -> dict[str, bytes]:
     """PNG files by name."""
-    kind = type(env and env.unwrapped).__name__
+    inner = type(env and env.unwrapped)
+    kind = inner.__name__ if inner.__module__.startswith(("gymnasium.envs", "deeprl.")) else None
     space = env and env.observation_space
     figures = {}
     if regret is not None:

@@ -28,7 +28,7 @@ class Recorder:
     def open(self, step: int, seconds: float, settings: Settings, config_text: str) -> None:
         for path in self._paths():
             if path.name in self._lengths:
-                os.truncate(path, min(self._lengths[path.name], path.stat().st_size))
+                os.truncate(path, self._lengths[path.name])
             else:
                 path.unlink()
         self._episodes = self._files.enter_context(self._episodes_path.open("ab"))
@@ -96,6 +96,11 @@ class Recorder:
         for path in self._paths():
             if path.is_symlink():
                 raise UserError(f"{path} is a link, and resuming would write through it.")
+            if path.stat().st_size < self._lengths.get(path.name, 0):
+                raise UserError(
+                    f"{path} is damaged (it has lost rows). Restore it from a copy, "
+                    "or delete it to go on without."
+                )
 
     def _paths(self) -> list[Path]:
         files = self._folder.iterdir()

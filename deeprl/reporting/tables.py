@@ -28,9 +28,12 @@ def small_mdp(env: gym.Env | None, most_states: int) -> "MDP | None":
 
 
 def values_and_policy(agent: Agent, mdp: "MDP") -> tuple[np.ndarray, np.ndarray]:
-    states = np.arange(len(mdp.states))
-    policy = agent.best_actions(states, (mdp.allowed | mdp.ends).T)
-    return np.where(mdp.ends, 0, agent.q_values(states)[states, policy]), policy
+    values, policy = [], []
+    # In batches, since a network one-hot encodes each state.
+    for states in np.array_split(np.arange(len(mdp.states)), 1 + len(mdp.states) // 256):
+        policy.append(agent.best_actions(states, (mdp.allowed[:, states] | mdp.ends[states]).T))
+        values.append(agent.q_values(states)[np.arange(len(states)), policy[-1]])
+    return np.where(mdp.ends, 0, np.concatenate(values)), np.concatenate(policy)
 
 
 def value_table(agent: Agent, env: gym.Env | None) -> list[list[str]]:

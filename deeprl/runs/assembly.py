@@ -43,7 +43,9 @@ def score(
     """Evaluate on new environments, so that training cannot notice."""
     episodes = settings.eval.episodes
     cap = None if time_limit(settings.env.id, settings.env.kwargs) else settings.eval.max_steps
-    slots = min(episodes, _EVALUATION_SLOTS)
+    # A user's environment may be too heavy for more copies than training has.
+    most = _EVALUATION_SLOTS if settings.suite == "atari" else settings.env.num_envs
+    slots = min(episodes, _EVALUATION_SLOTS, most)
     with closing(_envs(settings, slots, seed, fallback_time_limit=cap)) as envs:
         epsilon, policy_seed = settings.eval.epsilon, derive_seed(seed, "policy")
         return Evaluation(*play(agent, envs, episodes, epsilon, policy_seed, each_step), cap)

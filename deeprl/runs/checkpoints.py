@@ -81,6 +81,8 @@ class Checkpoints:
 
         return read_state(self.path, attach) if self.path.exists() else None
 
-    def delete(self) -> None:
-        self.path.unlink(missing_ok=True)
-        shutil.rmtree(self.folder, ignore_errors=True)
+    def drop_replay(self) -> None:
+        """If there is any, the rest of the checkpoint goes too: alone it continues nothing."""
+        if any(self.folder.glob("ring*")):
+            self.path.unlink(missing_ok=True)
+            shutil.rmtree(self.folder)

@@ -66,7 +66,9 @@ class RunFolder:
 
     def check_unused(self) -> None:
         leftovers = {self._lock.name, f"{self.config.name}.partial"}
-        if self.path.is_dir() and any(x.name not in leftovers for x in self.path.iterdir()):
+        with reading(self.path):
+            used = self.path.is_dir() and any(x.name not in leftovers for x in self.path.iterdir())
+        if used:
             raise UserError(
                 f"{self.path} is not empty, and is never overwritten. Choose another run_dir"
                 + (
@@ -102,9 +104,9 @@ class RunFolder:
 
     def read_settings(self) -> Settings:
         """Plain YAML: `${...}` in a stored config stays text."""
-        if not self.config.is_file():
-            raise UserError(f"{self.path} is not a run folder: it has no {self.config.name}.")
         with reading(self.config):
+            if not self.config.is_file():
+                raise UserError(f"{self.path} is not a run folder: it has no {self.config.name}.")
             if self.config.stat().st_size > _LARGEST_CONFIG_BYTES:
                 raise ValueError("it is over a megabyte")
             text = self.config.read_bytes()
@@ -133,9 +135,14 @@ class RunFolder:
         return replace(settings, run_dir=str(self.path), env=env)
 
 
+class _DumperWithoutAliases(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
 def settings_as_yaml(settings: Settings) -> str:
     config = {"format_version": FORMAT_VERSION} | msgspec.to_builtins(settings)
-    return yaml.safe_dump(json.loads(json.dumps(config)), sort_keys=False, allow_unicode=True)
+    return yaml.dump(config, Dumper=_DumperWithoutAliases, sort_keys=False, allow_unicode=True)
 
 
 def task_to_data(task: Task) -> State:

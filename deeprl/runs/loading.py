@@ -3,8 +3,10 @@
 import os
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 import msgspec
+from gymnasium.spaces import Box
 
 from deeprl.agents import Agent
 from deeprl.agents.trained import TrainedAgent
@@ -15,6 +17,8 @@ from deeprl.runs.assembly import acting_agent, final_evaluation_seed, score
 from deeprl.runs.folder import RunFolder, read_agent
 from deeprl.runs.trust import check_trust
 from deeprl.settings import parse_settings
+from deeprl.spaces import space_tree
+from deeprl.trees import leaves
 from deeprl.types import State, Task
 
 
@@ -75,18 +79,26 @@ def agent_path(folder: RunFolder, best: bool = False) -> Path:
 
 def load_weights(agent: Agent, task: Task, stored: State, path: Path) -> None:
     old = stored["task"]
-    if (old.observation_space.shape, old.actions) != (task.observation_space.shape, task.actions):
+    if _layout(old) != _layout(task):
         raise UserError(
             f"{path} is for observations {old.observation_space} and {old.actions} actions, "
             f"not {task.observation_space} and {task.actions}."
         )
     try:
         agent.load_weights(stored["weights"])
+    except UserError:
+        raise
     except (KeyError, RuntimeError, ValueError) as error:
         reason = " ".join(str(error).split())[:300]
         raise UserError(
             f"{path} does not fit this agent. Use the algo and network that it had: {reason}"
         ) from None
+
+
+def _layout(task: Task) -> list[Any]:
+    """What weights depend on: a Box's shape but not its bounds, and all of any other space."""
+    parts = leaves(space_tree(task.observation_space))
+    return [task.actions, *(part.shape if isinstance(part, Box) else part for part in parts)]
 
 
 def as_names(trust: str | Collection[str]) -> list[str]:

@@ -21,7 +21,7 @@ from deeprl.runs.loading import agent_path, load, load_weights
 from deeprl.runs.preflight import check_budget, check_disk, check_memory
 from deeprl.runs.stopwatch import Stopwatch
 from deeprl.runs.training import Training
-from deeprl.runs.trust import check_trust, foreign_packages
+from deeprl.runs.trust import check_trust, foreign_packages, refuse_internals
 from deeprl.settings import Settings
 from deeprl.types import Task
 
@@ -47,6 +47,7 @@ class Run:
 
 def start(settings: Settings) -> Run:
     clock = Stopwatch()
+    refuse_internals(settings)
     settings = resolve_hardware(settings)
     if settings.run_dir is not None:
         RunFolder(settings.run_dir).check_unused()
@@ -70,6 +71,8 @@ def resume(folder: RunFolder, settings: Settings, trust: Collection[str]) -> Run
     with folder.locked():
         finished_at = folder.read_summary()["steps"] if folder.summary.exists() else None
         if finished_at is not None and 0 <= finished_at - settings.steps < settings.env.num_envs:
+            if not settings.checkpoint.keep_replay:
+                Checkpoints(folder.checkpoint).drop_replay()
             if not settings.log.quiet:
                 print(f"{folder.path} is finished. Extend it with steps= above {finished_at}.")
             return Run(folder.path, settings, folder.read_summary())

@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 from deeprl.agents import Agent
 from deeprl.envs import Envs
-from deeprl.errors import UserError
+from deeprl.errors import NotFiniteError, UserError
 from deeprl.evaluation import Evaluation
 from deeprl.loop import interact
 from deeprl.reporting.console import Console
@@ -85,6 +85,8 @@ class Training:
         self._folder.summary.unlink(missing_ok=True)  # only a finished run has one
         step, seconds = self._envs.steps, self._clock.seconds()
         self._recorder.open(step, seconds, self._settings, settings_as_yaml(self._settings))
+        if self._settings.init_from is not None and step == 0:
+            self._save()  # from here on, the other run may change or go
         self._console.begin(self._envs, self._agent)
 
     def _train(self) -> None:
@@ -126,7 +128,7 @@ class Training:
         summary = summarize(self._settings, step, self._clock.seconds(), self._final)
         self._folder.write_summary(summary)
         if not self._settings.checkpoint.keep_replay:
-            self._checkpoints.delete()
+            self._checkpoints.drop_replay()
         self._console.end(summary, self._final, self._folder.size_bytes())
 
     def _log(self) -> None:
@@ -142,7 +144,10 @@ class Training:
         step, task, best = self._envs.steps, self._envs.task, self._folder.best_agent
         with self._clock.paused():
             copy = self._frozen_agent()
-            evaluation = score(copy, self._settings, seed, self._interrupts.check)
+            try:
+                evaluation = score(copy, self._settings, seed, self._interrupts.check)
+            except NotFiniteError as error:
+                raise NotFiniteError(f"In the evaluation after step {step:,}: {error}") from None
             if not best.exists() or evaluation.mean >= read_agent(best)["score"]:
                 write_agent(best, copy.weights(), task, step, evaluation.mean)
         self._recorder.log_evaluation(step, evaluation)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from importlib import import_module
 from typing import Any
 
-from deeprl.errors import UserError
+from deeprl.errors import UserError, suggest
 from deeprl.settings import Settings
 
 _COMPONENT_PACKAGES = {
@@ -20,6 +20,7 @@ def foreign_packages(settings: Settings, *, with_env: bool = True) -> list[str]:
 
 
 def check_trust(settings: Settings, trust: Collection[str], *, with_env: bool = True) -> None:
+    refuse_internals(settings)
     trusted = {_package(name) for name in trust}
     needed = foreign_packages(settings, with_env=with_env)
     if not trusted.issuperset(needed):
@@ -40,12 +41,20 @@ def check_trust(settings: Settings, trust: Collection[str], *, with_env: bool = 
             raise UserError(f"This run names {target}, which belongs to untrusted {home}.")
 
 
+def refuse_internals(settings: Settings) -> None:
+    """Trusting "deeprl" would sound harmless, yet some of its helpers call what they are given."""
+    for target in _foreign_names(settings, with_env=False):
+        if _package(target) == "deeprl":
+            public = [f"{home}.{x}" for home in _COMPONENT_PACKAGES for x in _exports(home)]
+            raise UserError(f"{target} is not a component of deeprl.{suggest(target, public)}")
+
+
 def _foreign_names(settings: Settings, with_env: bool) -> list[str]:
     names = [target for target in _targets(settings.algo) if not _is_known(target)]
-    module = settings.env.id.rpartition(":")[0]
+    module, _, name = settings.env.id.rpartition(":")
     if with_env and module:
         names.append(module)
-    if with_env and settings.env.id.startswith("GymV2"):
+    if with_env and name.startswith("GymV2"):
         names.append("shimmy")  # these ids import whatever their kwargs name
     return names
 
@@ -63,8 +72,12 @@ def _targets(node: Any) -> Iterator[str]:
 def _is_known(target: str) -> bool:
     package, _, name = target.rpartition(".")
     if package in _COMPONENT_PACKAGES:
-        return name in import_module(package).__all__
+        return name in _exports(package)
     return target in _TORCH_TARGETS
+
+
+def _exports(package: str) -> list[str]:
+    return import_module(package).__all__
 
 
 def _package(name: str) -> str:

@@ -12,6 +12,7 @@ from deeprl.agents.tabular.states import Key, States
 from deeprl.agents.tabular.table import Table
 from deeprl.errors import NotFiniteError
 from deeprl.policies import Policy
+from deeprl.spaces import is_countable
 from deeprl.trees import Tree
 from deeprl.types import Count, Finite, Share, State, Step, Task
 
@@ -36,6 +37,7 @@ class TabularAgent(Agent):
         high: Sequence[Finite] | None = None,
     ) -> None:
         self.states = States(task.observation_space, bins, low, high)
+        self._grid = None if is_countable(task.observation_space) else [bins, low, high]
         require_one_env(task)
         self.policy, self.gamma, self.lr, self.lr_power = policy, gamma, lr, lr_power
         self.Q, self.N = Table(task.actions, initial_q), Table(task.actions, 0)
@@ -105,9 +107,11 @@ class TabularAgent(Agent):
         return {"td_error": abs(self._td_error), "states_seen": len(self.Q)} | self.policy.metrics()
 
     def weights(self) -> State:
-        return {"Q": self.Q.state_dict()}
+        return {"Q": self.Q.state_dict(), "grid": self._grid}
 
     def load_weights(self, weights: State) -> None:
+        if weights["grid"] != self._grid:
+            raise ValueError("algo.bins, algo.low or algo.high differs")
         self.Q.load_state_dict(weights["Q"])
 
     def parts(self) -> dict[str, Any]:

@@ -24,7 +24,8 @@ class DoubleQLearning(TabularAgent):
         self.tables = [Table(len(self.Q.blank), self.Q.blank[0]) for _ in "AB"]
 
     def load_weights(self, weights: State) -> None:
-        for table in self.Q, *self.tables:
+        super().load_weights(weights)
+        for table in self.tables:
             table.load_state_dict(weights["Q"])
 
     def parts(self) -> dict[str, Any]:

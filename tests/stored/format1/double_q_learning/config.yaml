@@ -1,0 +1,51 @@
+format_version: 1
+algo:
+  policy:
+    _target_: deeprl.policies.EpsilonGreedy
+    start: 1.0
+    end: 0.1
+    decay_steps: 50
+  lr: 1.0
+  lr_power: 0.5
+  gamma: 0.99
+  initial_q: 0.0
+  bins: 10
+  low: null
+  high: null
+  _target_: deeprl.agents.DoubleQLearning
+  name: double_q_learning
+env:
+  name: cartpole
+  id: CartPole-v1
+  kwargs: {}
+  num_envs: 1
+  clip_rewards: true
+  life_loss_terminates: false
+  path: null
+suite: vector
+steps: 100
+seed: 0
+device: cpu
+precision: float32
+threads: 1
+run_dir: double_q_learning
+init_from: null
+eval:
+  episodes: 2
+  every: null
+  epsilon: 0.0
+  max_steps: 1000
+checkpoint:
+  every: 500000
+  keep_replay: true
+log:
+  every: 100000
+  quiet: true
+files:
+- algo/policy/epsilon_greedy
+- preset/step_size
+- preset/tabular/discrete
+- preset/tabular/vector
+- algo/double_q_learning
+- suite/vector
+- env/cartpole

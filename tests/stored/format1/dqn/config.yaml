@@ -1,0 +1,91 @@
+format_version: 1
+algo:
+  _target_: deeprl.agents.QAgent
+  gamma: 0.997
+  lr: 0.003
+  warmup_steps: 100
+  batch_size: 128
+  update_every: 32
+  gradient_steps: 1
+  scale_rewards: true
+  network:
+    _target_: deeprl.networks.QNetwork
+  learner:
+    _target_: deeprl.learners.Learner
+    target_period: 400
+    max_grad_norm: null
+    final_lr_share: 0.0
+  head:
+    _target_: deeprl.networks.DuelingHead
+    _partial_: true
+    init_scale: 0.1
+  loss:
+    _target_: deeprl.losses.TDLoss
+    double: false
+    huber: false
+  optimizer:
+    _target_: deeprl.learners.Adam
+    _partial_: true
+    betas:
+    - 0.9
+    - 0.999
+    eps: 1.0e-08
+    weight_decay: 0.0
+  policy:
+    _target_: deeprl.policies.EpsilonGreedy
+    start: 1.0
+    end: 0.05
+    decay_steps: 48
+  replay:
+    _target_: deeprl.replay.ReplayBuffer
+    capacity: 320
+    n_step: 8
+    sampler:
+      _target_: deeprl.replay.UniformSampler
+  encoder:
+    _target_: deeprl.networks.MLP
+    widths:
+    - 8
+    layer_norm: true
+    normalize: true
+  name: dqn
+env:
+  name: cartpole
+  id: CartPole-v1
+  kwargs: {}
+  num_envs: 4
+  clip_rewards: true
+  life_loss_terminates: false
+  path: null
+suite: vector
+steps: 320
+seed: 0
+device: cpu
+precision: float32
+threads: 1
+run_dir: dqn
+init_from: null
+eval:
+  episodes: 2
+  every: null
+  epsilon: 0.0
+  max_steps: 10000
+checkpoint:
+  every: 100000
+  keep_replay: true
+log:
+  every: 100000
+  quiet: true
+files:
+- preset/q_agent
+- algo/head/dueling
+- algo/loss/td
+- algo/optimizer/adam
+- algo/policy/epsilon_greedy
+- algo/replay/uniform
+- algo/encoder/mlp
+- preset/dqn/vector
+- tuning/dqn/cartpole
+- algo/dqn
+- suite/vector
+- env/cartpole

@@ -11,8 +11,8 @@ from deeprl.hardware import memory_bytes
 from deeprl.settings import Settings
 
 _DISK_RESERVE_BYTES = 50_000_000
-# Measured on Atari games, whose frames shrink at least this much in a checkpoint.
-_ATARI_COMPRESSION = 3
+# Frames of eight games shrank 23 to 155 times in a checkpoint.
+_ATARI_COMPRESSION = 10
 
 
 def check_budget(settings: Settings) -> None:

@@ -70,13 +70,13 @@ class BoxFeatures(Encoder):
         return ((x - self.low) / (self.high - self.low)).nan_to_num_(0.5).clamp_(0, 1).float()
 
 
-class Fourier(BoxFeatures):
-    """φ_c(x) = cos(π c·x) for integer vectors c in {0..order}ᵈ (Konidaris et al. 2011).
+class TermFeatures(BoxFeatures):
+    """One feature for each integer vector c in {0..order}ᵈ.
 
     To stay within `max_features`, the terms that couple the most dimensions are left out.
     """
 
-    frequencies: Tensor
+    terms: Tensor
 
     def __init__(
         self,
@@ -89,35 +89,21 @@ class Fourier(BoxFeatures):
         super().__init__(observation_space, low, high)
         terms = integer_vectors(self.dimensions, order, max_features)
         self.features = len(terms)
-        self.register_buffer("frequencies", torch.pi * terms.T, persistent=False)
+        self.register_buffer("terms", terms, persistent=False)
+
+
+class Fourier(TermFeatures):
+    """φ_c(x) = cos(π c·x) (Konidaris et al. 2011)."""
 
     def forward(self, observation: Tensor) -> Tensor:
-        return (self.unit(observation) @ self.frequencies).cos_()
+        return (self.unit(observation) @ (torch.pi * self.terms.T)).cos_()
 
 
-class Polynomial(BoxFeatures):
-    """φ_c(x) = Π xᵢ^cᵢ for integer vectors c in {0..order}ᵈ, with x centred on [-1, 1].
-
-    To stay within `max_features`, the terms that couple the most dimensions are left out.
-    """
-
-    powers: Tensor
-
-    def __init__(
-        self,
-        observation_space: Space,
-        order: Count = 2,
-        max_features: Count = 1024,
-        low: Limits = None,
-        high: Limits = None,
-    ) -> None:
-        super().__init__(observation_space, low, high)
-        terms = integer_vectors(self.dimensions, order, max_features)
-        self.features = len(terms)
-        self.register_buffer("powers", terms, persistent=False)
+class Polynomial(TermFeatures):
+    """φ_c(x) = Π xᵢ^cᵢ, with x centred on [-1, 1]."""
 
     def forward(self, observation: Tensor) -> Tensor:
-        return (2 * self.unit(observation) - 1).unsqueeze(1).pow(self.powers).prod(2)
+        return (2 * self.unit(observation) - 1).unsqueeze(1).pow(self.terms).prod(2)
 
 
 class RBF(BoxFeatures):

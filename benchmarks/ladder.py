@@ -25,19 +25,21 @@ print(f"{time.perf_counter() - start:.0f} s, peak {peak:.2f} GB")
 
 
 def scores() -> None:
-    for algo, env, target, judge in (
-        ("q_learning", "cliffwalking", -13, None),
-        ("sarsa", "cliffwalking", -17, None),
-        ("q_learning", "taxi", 7.93 - 0.3, _exact_score),
-        ("model_based_mc", "frozenlake", 0.7, _exact_score),
-        ("linear_sarsa", "mountaincar", -110, None),
-        ("linear_q", "acrobot", -100, None),
-    ):
-        results = []
-        for seed in seeds(10):
-            with from_python(f"algo={algo} env={env} eval.every=null", seed) as run:
-                results.append(run.summary | ({"eval_return_mean": judge(run)} if judge else {}))
-        report(f"algo={algo} env={env}", results, target)
+    score("algo=q_learning env=cliffwalking", -13)
+    score("algo=sarsa env=cliffwalking", -17)
+    score("algo=q_learning env=taxi", 7.93 - 0.3, exact=True)
+    score("algo=model_based_mc env=frozenlake", 0.7, exact=True)
+    # Seeds 1 to 10 informed these two recipes, so they are no longer fresh.
+    score("algo=linear_sarsa env=mountaincar", -110, range(11, 21))
+    score("algo=linear_q env=acrobot", -100, range(11, 21))
+
+
+def score(overrides: str, target: float, chosen: range | None = None, exact: bool = False) -> None:
+    results = []
+    for seed in chosen or seeds(10):
+        with from_python(f"{overrides} eval.every=null", seed) as run:
+            results.append(run.summary | ({"eval_return_mean": _exact_score(run)} if exact else {}))
+    report(overrides, results, target)
 
 
 def tabular_speed() -> None:

@@ -1,3 +1,5 @@
 # @package _global_
 defaults: [discrete, _self_]
-steps: 500000
+steps: 300000
+eval:
+  episodes: 20

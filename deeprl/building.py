@@ -50,7 +50,9 @@ class _Builder:
         self._asked_for = {"name"}
 
     def agent(self) -> Agent:
-        agent = self._call({"_target_": self._algo.get("_target_")}, "algo")
+        if "_target_" not in self._algo:
+            raise UserError("algo has no _target_. To build on DQN, add `defaults: [dqn, _self_]`.")
+        agent = self._call({"_target_": self._algo["_target_"]}, "algo")
         for key in self._algo.keys() - self._asked_for - _RESERVED:
             raise UserError(f"Nothing takes algo.{key}.{suggest(key, self._asked_for)}")
         return agent
@@ -94,7 +96,10 @@ class _Builder:
         if isinstance(value, dict) and "_target_" in value:
             return None if value["_target_"] is None else self._call(value, key)
         kind = parameter.annotation
-        return checked(value, kind, key) if _is_checkable(kind) else value
+        try:
+            return checked(value, kind, key) if _is_checkable(kind) else value
+        except TypeError:  # `kind` is a protocol, which only a component can meet
+            raise UserError(f"{key} must be a component with a _target_, not {value!r}.") from None
 
 
 def _signature(target: Callable[..., Any]) -> inspect.Signature:

@@ -49,6 +49,8 @@ def compose(overrides, config_dir=None):
         ("algo.gamma=1.5", r"algo.gamma=1.5 .* <= 1"),
         ("algo.lr=nan", "algo.lr=nan"),
         ("algo.lr=0,001", "several values"),
+        ("~algo._target_", "algo has no _target_"),
+        ("~algo.loss._target_", "algo.loss must be a component"),
         ("algo.batch_size=0", "algo.batch_size=0"),
         ("algo.encoder.widths=[64,-1]", "algo.encoder.widths"),
         ("steps=many", "steps='many'"),

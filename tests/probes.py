@@ -151,6 +151,15 @@ class Mislabelled(OneState):
         self.state = self.state / 255
 
 
+class WrongTable(OneState):
+    """Its toy-text table's probabilities do not sum to 1."""
+
+    def __init__(self):
+        super().__init__()
+        self.P = {0: {action: [(0.5, 0, 1.0, False)] for action in range(2)}}
+        self.initial_state_distrib = [1.0]
+
+
 class Faulty(gym.Wrapper):
     """CartPole, until something goes wrong at its 1,500th step."""
 
@@ -174,6 +183,7 @@ def position_features(observation):
 
 
 gym.register("OneState-v0", OneState, max_episode_steps=10)
+gym.register("WrongTable-v0", WrongTable, max_episode_steps=10)
 gym.register("MaskedPrize-v0", MaskedPrize, max_episode_steps=5)
 gym.register("Unrepeatable-v0", Unrepeatable, max_episode_steps=70)
 gym.register("Faulty-v0", lambda fault: Faulty(fault))

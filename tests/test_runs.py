@@ -151,3 +151,9 @@ def test_pictures_reach_the_folder_and_tensorboard(train, overrides, name):
 def test_a_small_mdp_prints_its_table(train, capsys):
     train("algo=policy_iteration env=dice log.quiet=false")
     assert re.search(r"\n in +12 +stay", capsys.readouterr().out)
+
+
+def test_a_faulty_transition_table_stops_only_planners(train):
+    assert train("algo=sarsa env=gym env.id=WrongTable-v0 steps=50").summary["steps"] == 50
+    with pytest.raises(deeprl.UserError, match=r"sum to 0\.5"):
+        train("algo=value_iteration env=gym env.id=WrongTable-v0")

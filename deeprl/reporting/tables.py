@@ -6,7 +6,7 @@ import gymnasium as gym
 import numpy as np
 
 from deeprl.agents import Agent
-from deeprl.errors import UnsupportedError
+from deeprl.errors import UserError
 
 if TYPE_CHECKING:
     from deeprl.planning import MDP
@@ -22,7 +22,7 @@ def small_mdp(env: gym.Env | None, most_states: int) -> "MDP | None":
 
     try:
         mdp = mdp_from_env(env)
-    except UnsupportedError:
+    except UserError:  # no table, or a faulty one, which a learner never needed
         return None
     return mdp if len(mdp.states) == space.n else None
 

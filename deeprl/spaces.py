@@ -36,6 +36,10 @@ def array_dtype(leaf: spaces.Space) -> np.dtype:
     return dtype
 
 
+def category_counts(leaf: spaces.Discrete | spaces.MultiDiscrete) -> Any:
+    return leaf.n if isinstance(leaf, spaces.Discrete) else leaf.nvec
+
+
 def as_array(space: Any, value: Any) -> np.ndarray:
     """One value of a leaf space, or a batch, in the dtype used for it. Raises if it is neither."""
     given = np.asarray(value)
@@ -47,8 +51,8 @@ def as_array(space: Any, value: Any) -> np.ndarray:
     if array.dtype.kind != "f" and (array != given).any():
         raise ValueError(f"one holds values that are not {array.dtype}")
     if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
-        sizes = space.n if isinstance(space, spaces.Discrete) else space.nvec
-        if ((array < space.start) | (array >= space.start + sizes)).any():
+        stop = space.start + category_counts(space)
+        if ((array < space.start) | (array >= stop)).any():
             raise ValueError("one is out of range")
     return array
 
@@ -88,7 +92,7 @@ class Enumeration:
             raise UnsupportedError(f"this needs states that can be counted, not {space}.")
         self._digits: list[tuple[int, int]] = []
         for leaf in leaves(space_tree(space)):
-            sizes = leaf.n if isinstance(leaf, spaces.Discrete) else leaf.nvec
+            sizes = category_counts(leaf)
             self._digits += zip(
                 np.ravel(leaf.start).tolist(), np.ravel(sizes).tolist(), strict=True
             )

@@ -18,6 +18,7 @@ Positive = Annotated[float, Meta(gt=0, le=1e30)]
 NonNegative = Annotated[float, Meta(ge=0, le=1e30)]
 Finite = Annotated[float, Meta(ge=-1e30, le=1e30)]
 Share = Annotated[float, Meta(ge=0, le=1)]
+Limits = Sequence[Finite] | None
 
 State = dict[str, Any]
 

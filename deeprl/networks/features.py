@@ -1,6 +1,6 @@
 """Fixed features φ(s), for linear agents."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from copy import deepcopy
 from itertools import combinations, product
 from math import comb, prod
@@ -19,10 +19,9 @@ from deeprl.networks.encoder import Encoder
 from deeprl.networks.vectors import multi_hot
 from deeprl.spaces import Enumeration, bounds, is_image
 from deeprl.trees import Tree, leaves, tree_map
-from deeprl.types import Count, Finite, Positive
+from deeprl.types import Count, Limits, Positive
 
 MAX_FEATURES = 1_000_000
-Limits = Sequence[Finite] | None
 
 
 class OneHot(Encoder):

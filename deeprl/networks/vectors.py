@@ -8,7 +8,7 @@ from gymnasium import spaces
 from torch import Tensor, nn
 
 from deeprl.networks.encoder import Encoder
-from deeprl.spaces import space_tree
+from deeprl.spaces import category_counts, space_tree
 from deeprl.trees import Tree, leaves, tree_map
 
 _CLIP = 10.0
@@ -75,7 +75,7 @@ class Categories(Encoder):
 
     def __init__(self, space: spaces.Discrete | spaces.MultiDiscrete) -> None:
         super().__init__()
-        counts = space.n if isinstance(space, spaces.Discrete) else space.nvec
+        counts = category_counts(space)
         sizes, starts = (
             torch.tensor(x, dtype=torch.int64).flatten() for x in (counts, space.start)
         )

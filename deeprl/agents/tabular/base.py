@@ -1,7 +1,6 @@
 """What tabular agents share: the table, acting on it, and the step size."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
 from math import inf, isfinite
 from typing import Any
 
@@ -14,7 +13,7 @@ from deeprl.errors import NotFiniteError
 from deeprl.policies import Policy
 from deeprl.spaces import is_countable
 from deeprl.trees import Tree
-from deeprl.types import Count, Finite, Share, State, Step, Task
+from deeprl.types import Count, Finite, Limits, Share, State, Step, Task
 
 
 class TabularAgent(Agent):
@@ -33,8 +32,8 @@ class TabularAgent(Agent):
         lr_power: Share = 0.0,
         initial_q: Finite = 0.0,
         bins: Count = 10,
-        low: Sequence[Finite] | None = None,
-        high: Sequence[Finite] | None = None,
+        low: Limits = None,
+        high: Limits = None,
     ) -> None:
         self.states = States(task.observation_space, bins, low, high)
         self._grid = None if is_countable(task.observation_space) else [bins, low, high]

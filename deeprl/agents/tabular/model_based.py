@@ -1,13 +1,11 @@
 """Model-based Monte Carlo: estimate T and R by counting, then plan."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from deeprl.agents.tabular.base import TabularAgent
 from deeprl.agents.tabular.states import Key
 from deeprl.policies import Policy
-from deeprl.types import Count, Finite, Share, State, Steps, Task
+from deeprl.types import Count, Finite, Limits, Share, State, Steps, Task
 
 _END = None
 
@@ -28,8 +26,8 @@ class ModelBasedMonteCarlo(TabularAgent):
         sweeps: Count = 2_000,
         initial_q: Finite = 0.0,
         bins: Count = 10,
-        low: Sequence[Finite] | None = None,
-        high: Sequence[Finite] | None = None,
+        low: Limits = None,
+        high: Limits = None,
         steps: Steps = 0,
     ) -> None:
         super().__init__(task, policy, gamma, initial_q=initial_q, bins=bins, low=low, high=high)

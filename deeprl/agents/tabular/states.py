@@ -1,6 +1,6 @@
 """Which row of a table an observation belongs to."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from math import prod
 
 import numpy as np
@@ -9,9 +9,9 @@ from gymnasium import spaces
 from deeprl.errors import UnsupportedError
 from deeprl.spaces import bounds, is_image, space_tree
 from deeprl.trees import Tree, leaves
+from deeprl.types import Limits
 
 _MOST_DIMENSIONS = 16
-Limits = Sequence[float] | None
 Key = int | tuple[int, ...]
 
 

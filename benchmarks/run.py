@@ -11,7 +11,7 @@ import platform
 import torch
 
 from benchmarks import deep, ladder, robustness
-from deeprl.hardware import cores
+from deeprl.cores import cores
 
 SECTIONS = {
     "cartpole": deep.cartpole,

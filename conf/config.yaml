@@ -10,6 +10,7 @@ seed: 0
 device: auto # auto, cpu, cuda or cuda:N
 precision: auto # of convolutions: auto, float32 or bfloat16
 threads: auto # torch's threads
+graphs: auto # replay recorded updates without their Python; auto is true on a CPU
 run_dir: null # null makes a new folder under runs/
 init_from: null # a run whose weights to start from
 
@@ -17,6 +18,10 @@ env:
   id: ???
   kwargs: {}
   num_envs: 1
+  workers: 0 # processes that step the environments; auto takes one if a core is spare
+  wrappers: [] # each a dotted name, or {_target_: name, argument: value}
+  frame_stack: null # observations stacked into one; null is 4 on Atari and 1 elsewhere
+  action_bins: 3 # values in each dimension of a Box action
   clip_rewards: true # Atari: learn from the sign of each reward
   life_loss_terminates: false # Atari: learn as if a lost life ended the episode
 
@@ -33,3 +38,4 @@ checkpoint:
 log:
   every: ${deeprl.max:${deeprl.min:${deeprl.share:0.02},5000},${deeprl.share:0.0005}}
   quiet: false
+  clip: true # send a few seconds of the final agent to TensorBoard

@@ -7,16 +7,32 @@ from deeprl.errors import UserError
 
 if TYPE_CHECKING:
     from deeprl.api import train
+    from deeprl.comparing.plotting import plot
+    from deeprl.exporting import export
+    from deeprl.playing import play
     from deeprl.runs.loading import evaluate, load
+    from deeprl.sweeps.grid import sweep
+    from deeprl.sweeps.searching import search
 
-__all__ = ["UserError", "evaluate", "load", "train"]
+__all__ = ["UserError", "evaluate", "export", "load", "play", "plot", "search", "sweep", "train"]
 __version__ = "0.1.0"
 
-_HOMES = {"train": "deeprl.api", "load": "deeprl.runs.loading", "evaluate": "deeprl.runs.loading"}
+_HOMES = {
+    "evaluate": "runs.loading",
+    "export": "exporting",
+    "load": "runs.loading",
+    "play": "playing",
+    "plot": "comparing.plotting",
+    "search": "sweeps.searching",
+    "sweep": "sweeps.grid",
+    "train": "api",
+}
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `deeprl --help` does not wait for torch.
+    if name == "testing":
+        return import_module("deeprl.testing")
     if name not in _HOMES:
         raise AttributeError(f"module 'deeprl' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(f"deeprl.{_HOMES[name]}"), name)

@@ -2,7 +2,8 @@
 
 A node with a `_target_` is a call. An argument that the node does not give is looked up by name:
 first among the algorithm's top-level keys (`gamma`, `network`, ...), then in the run's context
-(`task`, `observation_space`, `action_space`, `device`, `precision`, `steps`, `seed`, `env`).
+(`task`, `observation_space`, `action_space`, `action_bins`, `device`, `precision`, `graphs`,
+`steps`, `seed`, `env`).
 """
 
 import inspect
@@ -29,6 +30,7 @@ def build_agent(algo: dict[str, Any], task: Task, seed: int, **context: Any) -> 
         "task": task,
         "observation_space": task.observation_space,
         "action_space": task.action_space,
+        "action_bins": task.action_bins,
     }
     # Layers draw their first weights from torch's global generator, which is not ours to disturb.
     with torch.random.fork_rng(devices=[]):

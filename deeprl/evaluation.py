@@ -52,14 +52,19 @@ def play(
     returns, lengths = [], []
     while any(owed):
         each_step()
-        actions = agent.best_actions(envs.observation, envs.mask)
-        for slot in range(slots if epsilon else 0):
-            if random.random() < epsilon:
-                mask = np.ones(envs.task.actions) if envs.mask is None else envs.mask[slot]
-                actions[slot] = random.choice(mask.nonzero()[0].tolist())
+        actions = epsilon_greedy(agent, envs, epsilon, random)
         for episode in envs.step(actions).finished:
             if owed[episode.slot]:
                 owed[episode.slot] -= 1
                 returns.append(episode.score)
                 lengths.append(episode.length)
     return returns, lengths
+
+
+def epsilon_greedy(agent: Agent, envs: Envs, epsilon: float, random: Random) -> np.ndarray:
+    actions = agent.best_actions(envs.observation, envs.mask)
+    for place in np.ndindex(actions.shape) if epsilon else ():
+        if random.random() < epsilon:
+            mask = envs.task.choices.exist[place[1:]] if envs.mask is None else envs.mask[place]
+            actions[place] = random.choice(mask.nonzero()[0].tolist())
+    return actions

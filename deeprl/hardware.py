@@ -9,6 +9,7 @@ import psutil
 import torch
 from msgspec.structs import replace
 
+from deeprl.cores import cores
 from deeprl.errors import UserError
 from deeprl.settings import Settings
 
@@ -18,19 +19,28 @@ _CGROUPS, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 def resolve_hardware(settings: Settings) -> Settings:
     """The settings with each `auto` replaced by a choice."""
     device = resolve_device(settings.device)
-    pixels = settings.suite in ("image", "atari")
+    pixels = settings.suite in ("image", "mixed", "atari")
     precision, threads = settings.precision, settings.threads
     if precision == "auto":
         precision = "bfloat16" if pixels and device == "cpu" and _cpu_has_bfloat16() else "float32"
     if threads == "auto":
         # Small layers lose more to handing work over than they gain.
         threads = min(cores(), 8) if pixels and device == "cpu" else 1
-    return replace(settings, device=device, precision=precision, threads=threads)
+    # CUDA graphs have not run on a real GPU yet, so they wait to be asked for.
+    graphs = device == "cpu" if settings.graphs == "auto" else settings.graphs
+    env = settings.env
+    if env.workers == "auto":
+        # Handing a step over costs about as much as stepping a few small environments.
+        env = replace(env, workers=int(cores() > 1 and env.num_envs >= 16))
+    choices = {"device": device, "precision": precision, "threads": threads, "graphs": graphs}
+    return replace(settings, env=env, **choices)
 
 
 def resolve_device(name: str) -> str:
     if name == "auto":
         return "cuda" if torch.cuda.is_available() else "cpu"
+    if name == "mps":
+        raise UserError("Apple GPUs lack the float64 that statistics need. Use device=cpu.")
     if not re.fullmatch(r"cpu|cuda(:(0|[1-9][0-9]?))?", name):
         raise UserError(f"device={name} is not valid. Use auto, cpu, cuda or cuda:N.")
     if name != "cpu" and (torch.device(name).index or 0) >= (found := torch.cuda.device_count()):
@@ -41,17 +51,8 @@ def resolve_device(name: str) -> str:
     return name
 
 
-def cores() -> int:
-    """The cores that this process may use."""
-    process = psutil.Process()
-    allowed = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else 1024
-    return min(allowed, psutil.cpu_count(logical=False) or 1)
-
-
-def memory_bytes(device: str) -> int:
-    """The memory of the device, or a container's or cluster job's share of it."""
-    if device != "cpu":
-        return torch.cuda.get_device_properties(device).total_memory
+def memory_bytes() -> int:
+    """The machine's memory, or a container's or cluster job's share of it."""
     return min([psutil.virtual_memory().total, *_cgroup_memory_limits()])
 
 

@@ -24,6 +24,16 @@ class EnvSettings(Section):
     clip_rewards: bool
     life_loss_terminates: bool
     path: str | None = None
+    wrappers: list[str | dict[str, Any]] = msgspec.field(default_factory=list)
+    frame_stack: Annotated[int, Meta(ge=1, le=1024)] | None = None
+    action_bins: Annotated[int, Meta(ge=2, le=1024)] = 3
+    workers: Annotated[int, Meta(ge=0, le=1024)] | Literal["auto"] = 0
+
+    @property
+    def shaping(self) -> dict[str, Any]:
+        """The arguments of `make_envs` that decide what the agent sees and does."""
+        names = "kwargs", "wrappers", "frame_stack", "action_bins"
+        return {name: getattr(self, name) for name in names}
 
 
 class EvalSettings(Section):
@@ -41,17 +51,19 @@ class CheckpointSettings(Section):
 class LogSettings(Section):
     every: Count
     quiet: bool
+    clip: bool = True
 
 
-class Settings(Section):
+class Settings(Section, kw_only=True):
     algo: dict[str, Any]
     env: EnvSettings
-    suite: Literal["vector", "discrete", "image", "atari"]
+    suite: Literal["vector", "discrete", "image", "mixed", "atari"]
     steps: Steps
     seed: Annotated[int, Meta(ge=0)]
     device: str
     precision: Literal["auto", "float32", "bfloat16"]
     threads: Annotated[int, Meta(ge=1, le=1024)] | Literal["auto"]
+    graphs: bool | Literal["auto"] = "auto"
     run_dir: str | None
     init_from: str | None
     eval: EvalSettings
@@ -59,6 +71,8 @@ class Settings(Section):
     log: LogSettings
     files: list[str]
     """The config files that were composed, in order."""
+    overrides: list[str] = msgspec.field(default_factory=list)
+    """Those that the run was started with."""
 
 
 def parse_settings(config: Any) -> Settings:

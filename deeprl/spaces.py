@@ -99,7 +99,7 @@ class Enumeration:
         self.count = prod(size for _, size in self._digits)
 
     def __call__(self, observation: Tree) -> Any:
-        columns = [c for leaf in leaves(observation) for c in leaf.reshape(len(leaf), -1).T]
+        columns = [c for leaf in leaves(observation) for c in leaf.reshape(leaf.shape[0], -1).T]
         number = 0
         for column, (start, size) in zip(columns, self._digits, strict=True):
             number = number * size + (column - start)

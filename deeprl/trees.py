@@ -19,3 +19,10 @@ def leaves(tree: Tree) -> list[Any]:
     found: list[Any] = []
     tree_map(found.append, tree)
     return found
+
+
+def leaves_like(layout: Tree, tree: Tree) -> list[Any]:
+    """The leaves of `tree` in the order of `layout`, since a dict's keys may come in any."""
+    found: list[Any] = []
+    tree_map(lambda _, leaf: found.append(leaf), layout, tree)
+    return found

@@ -1,15 +1,22 @@
 """The data that passes between components."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
 from msgspec import Meta
-from torch import Tensor
 
-from deeprl.trees import Tree
+from deeprl.actions import Choices
+from deeprl.errors import UnsupportedError
+from deeprl.trees import Tree, tree_map
+
+if TYPE_CHECKING:  # environments use these types too, and their processes do without torch
+    from torch import Tensor
 
 # Constructors annotate their arguments with these, and configs are checked against them.
 Count = Annotated[int, Meta(ge=1, le=10**15)]
@@ -28,16 +35,42 @@ class Task:
     """All that an agent may know of an environment before it starts."""
 
     observation_space: spaces.Space
-    action_space: spaces.Discrete
+    action_space: spaces.Space
     num_envs: int = 1
     masked: bool = False
     """Whether the environment says which actions are allowed."""
     frame_stack: int = 1
     """Above 1, an observation's first axis holds that many of the latest frames."""
+    action_bins: int = 3
+    """The values on offer in each dimension of a Box action."""
+
+    @cached_property
+    def choices(self) -> Choices:
+        return Choices(self.action_space, self.action_bins)
 
     @property
     def actions(self) -> int:
-        return int(self.action_space.n)
+        """Their number, for agents that take one choice a step."""
+        if self.choices.factored:
+            raise UnsupportedError(f"it needs Discrete actions, not {self.action_space}.")
+        return self.choices.shape[0]
+
+    @property
+    def has_masks(self) -> bool:
+        """Whether steps carry masks: the environment's, or those that hide padding."""
+        return self.masked or self.choices.padded
+
+    @property
+    def mask_in_observation(self) -> bool:
+        space = self.observation_space
+        return isinstance(space, spaces.Dict) and "action_mask" in space.spaces
+
+    def mask_in(self, observation: Tree, axis: int) -> Any:
+        """The observation's own mask: the latest, if frames are stacked along `axis`."""
+        mask = observation["action_mask"]
+        if self.frame_stack == 1:
+            return mask
+        return tree_map(lambda stack: np.take(stack, -1, axis), mask)
 
 
 class Episode(NamedTuple):
@@ -54,7 +87,7 @@ class Step:
 
     observation: Tree
     action: np.ndarray
-    """Counted from zero."""
+    """Counted from zero. Factored actions have a column for each dimension."""
     reward: np.ndarray
     """The reward to learn from, which is clipped on Atari."""
     next_observation: Tree
@@ -82,3 +115,5 @@ class Batch(NamedTuple):
     next_mask: Tensor | None = None
     weight: Tensor | None = None
     """Importance weights, where sampling was not uniform."""
+    number: Tensor | None = None
+    """Which transitions of the replay these are."""

@@ -24,7 +24,9 @@ def train(tmp_path):
 
     def run(overrides="", **settings):
         settings.setdefault("run_dir", tmp_path / f"run{next(numbers)}")
-        common = "device=cpu threads=1 log.quiet=true eval.every=null eval.episodes=3"
+        common = (
+            "device=cpu threads=1 log.quiet=true log.clip=false eval.every=null eval.episodes=3"
+        )
         return deeprl.train(*f"{common} {overrides}".split(), **settings)
 
     return run

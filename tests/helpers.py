@@ -3,8 +3,44 @@ from pathlib import Path
 
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from deeprl.config.composing import Composer
+from deeprl.config.overrides import parse
+from deeprl.loop import interact
+from deeprl.runs.assembly import training_agent, training_envs
+
 ROOT = Path(__file__).resolve().parent.parent
 ALGORITHMS = sorted(path.stem for path in (ROOT / "conf" / "algo").glob("*.yaml"))
+
+# Between them, every loss, head, sampler and kind of encoder and of action.
+NETWORK_CASES = [
+    *(f"algo={x}" for x in ("dqn", "double_dqn", "c51", "qr_dqn", "iqn", "munchausen", "rainbow")),
+    "algo=pqn env=taxi",
+    "algo=dqn_nature algo.gradient_steps=2",
+    "algo=linear_q",
+    "algo=linear_q env=mountaincar algo/encoder=tiles algo/replay=none",
+    "algo=iqn env=taxi algo/replay=prioritized algo/targets=munchausen algo.learner.target_mix=0.5",
+    "algo=rainbow env=gym env.id=Dials-v0",
+    "env=gym env.id=Cockpit-v0",
+    "env=gym env.id=Cue-v0 env.kwargs.shape=[9,9,3] algo/encoder=impala_cnn",
+    "algo=rainbow env=pong precision=bfloat16",
+    "algo=dqn_nature env=pong",
+]
+
+
+def briefly(overrides):
+    """The settings of a run of a dozen small updates."""
+    small = "steps=256 env.num_envs=4 algo.warmup_steps=64 algo.update_every=16 algo.batch_size=8"
+    common = f"device=cpu precision=float32 graphs=true {small}"
+    return Composer().compose(parse(f"{common} {overrides}".split()))
+
+
+def trained_briefly(overrides):
+    settings = briefly(overrides)
+    envs = training_envs(settings)
+    agent = training_agent(settings, envs)
+    for _ in interact(agent, envs, settings.steps):
+        pass
+    return agent
 
 
 def events(folder):

@@ -1,10 +1,11 @@
 """Tiny environments whose right answers are known."""
 
 import itertools
+import os
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.spaces import Box, Dict, Discrete
+from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, Tuple
 
 
 class OneState(gym.Env):
@@ -129,6 +130,60 @@ class Parts(Cue):
         return {"noise": self.np_random.random(3, np.float32), "bit": bit}
 
 
+class Dials(gym.Env):
+    """Each dimension of the action pays 1 for its lowest value if the bit is 0, else the top."""
+
+    observation_space = Box(0, 1, (1,))
+
+    def __init__(self, actions="uneven", masked=False):
+        self.action_space = {
+            "uneven": MultiDiscrete([2, 4, 3], start=[0, -1, 5]),
+            "box": Box(np.float32([[-1, 0]]), np.float32([[1, 10]])),
+            "binary": MultiBinary(2),
+            "unbounded": Box(-np.inf, np.inf, (1,)),
+        }[actions]
+        self.ends = {
+            "uneven": ([0, -1, 5], [1, 2, 7]),
+            "box": ([[-1, 0]], [[1, 10]]),
+        }.get(actions, ([0, 0], [1, 1]))
+        # It forbids the second dimension's 2.
+        self.info = {"action_mask": ([1, 1], [1, 1, 1, 0], [1, 1, 1])} if masked else {}
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.bit = int(self.np_random.integers(2))
+        return np.float32([self.bit]), self.info
+
+    def step(self, action):
+        assert action in self.action_space and not (self.info and action[1] == 2)
+        return np.float32([0]), float(np.sum(action == self.ends[self.bit])), True, False, self.info
+
+
+class Cockpit(gym.Env):
+    """A picture and a dial each show a bit, and their sum pays. The mask forbids action 3."""
+
+    action_space = Discrete(4)
+    observation_space = Dict(
+        camera=Box(0, 255, (8, 8, 3), np.uint8),
+        panel=Tuple([Discrete(2), Box(0, 1, (2,))]),
+        action_mask=MultiBinary(4),
+    )
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.bits = self.np_random.integers(2, size=2)
+        return self.show(*self.bits), {}
+
+    def step(self, action):
+        assert action != 3
+        return self.show(0, 0), float(action == self.bits.sum()), True, False, {}
+
+    def show(self, seen, dialled):
+        camera = np.full((8, 8, 3), 200 * seen, np.uint8)
+        panel = dialled, np.zeros(2, np.float32)
+        return {"panel": panel, "action_mask": np.int8([1, 1, 1, 0]), "camera": camera}
+
+
 class Unrepeatable(gym.Env):
     """Ignores its seed."""
 
@@ -173,6 +228,8 @@ class Faulty(gym.Wrapper):
         if self.steps == 1_500:
             if self.fault == "exception":
                 raise KeyError("the user's own bug")
+            if self.fault == "crash":
+                os._exit(9)
             observation = observation * (np.nan if self.fault == "observation" else 1)
             reward = np.inf if self.fault == "reward" else reward
         return observation, reward, *rest
@@ -187,5 +244,5 @@ gym.register("WrongTable-v0", WrongTable, max_episode_steps=10)
 gym.register("MaskedPrize-v0", MaskedPrize, max_episode_steps=5)
 gym.register("Unrepeatable-v0", Unrepeatable, max_episode_steps=70)
 gym.register("Faulty-v0", lambda fault: Faulty(fault))
-for env in Cue, LateSensor, Offset, SameArray, Parts, Mislabelled:
+for env in Cue, LateSensor, Offset, SameArray, Parts, Mislabelled, Dials, Cockpit:
     gym.register(f"{env.__name__}-v0", env)

@@ -29,7 +29,25 @@ def compose(overrides, config_dir=None):
         ("env=atari env.id=ALE/Brekout-v5", "Did you mean ALE/Breakout-v5"),
         ("env=atari env.id=Pong-v4", "random number of frames"),
         ("env=gym env.id=nowhere:Env-v0", "module nowhere"),
-        ("env=gym env.id=Pendulum-v1", "must be Discrete"),
+        ("algo=sarsa env=gym env.id=Pendulum-v1", "needs Discrete actions"),
+        ("env=gym env.id=Dials-v0 env.kwargs.actions=unbounded", "have no bounds"),
+        ("algo/head=categorical", "or algo/loss=categorical"),
+        ("algo=c51 algo/head=quantile", "Use algo/head=categorical"),
+        ("algo=iqn algo/head=dueling", "trains quantile values"),
+        ("algo=rainbow algo/targets=munchausen", "algo.loss.double=false"),
+        ("algo=double_dqn algo.learner.target_period=null", "two networks"),
+        ("algo.learner.target_mix=0.1 algo.learner.target_period=null", "soft update needs"),
+        ("algo=pqn algo/replay=prioritized", "no algo/replay"),
+        ("algo=pqn algo/loss=td", "nothing to bootstrap"),
+        ("algo=pqn steps=500", "before the first update"),
+        ("algo/loss=returns", "algo=pqn"),
+        ("algo=c51 algo.head.low=20", "below its high"),
+        ("env.wrappers=[gymnasium.wrappers.Nope]", "cannot be imported"),
+        ("env.wrappers=[gymnasium.wrappers.NormalizeObservation]", "statistics"),
+        ("env.wrappers=[gymnasium.wrappers.TimeLimit]", "max_episode_steps"),
+        ("env=pong env.wrappers=[gymnasium.wrappers.TimeAwareObservation]", "threaded emulator"),
+        ("hydra/launcher=ray", "Add -m"),
+        ("device=mps", "Apple"),
         ("env=frozenlake env.kwargs.is_slipery=false", "Did you mean is_slippery"),
         ("env=frozenlake env.kwargs.map_name=9x9", "cannot start with env.kwargs"),
         ("env=volcano env.kwargs.slip=high", "cannot start with env.kwargs"),
@@ -63,7 +81,10 @@ def compose(overrides, config_dir=None):
         ("device=cuda:63", "is not here"),
         ("env=pong algo.replay.capacity=1e9", "Lower algo.replay.capacity"),
         ("algo=value_iteration env=blackjack", "transition table.*These can:.* q_learning"),
-        ("algo=linear_q env=gym env.id=OneState-v0 env.kwargs.image=true", "These can: dqn"),
+        (
+            "algo=linear_q env=gym env.id=OneState-v0 env.kwargs.image=true",
+            "These can: c51, double_dqn, dqn",
+        ),
         ("algo=sarsa env=dice env.num_envs=4", "env.num_envs=1"),
         ("algo/policy=ucb", "only tabular"),
         ("algo=value_iteration env=gridworld env.kwargs.layout=jumps algo.gamma=1", "unbounded"),
@@ -94,7 +115,7 @@ def test_a_containers_memory_limit_counts(monkeypatch, tmp_path, capsys, members
     monkeypatch.setattr(hardware, "_CGROUPS", tmp_path)
     monkeypatch.setattr(hardware, "_OWN_CGROUPS", tmp_path / "own")
     assert main(["train", "env=pong", "device=cpu"]) == 1
-    assert "memory of cpu is 100.0 MB" in capsys.readouterr().err
+    assert "memory is 100.0 MB" in capsys.readouterr().err
 
 
 def test_free_disk_is_checked_first(monkeypatch, capsys):

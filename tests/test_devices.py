@@ -1,47 +1,120 @@
+"""The meta device stands in for a GPU in CI. `-m cuda` runs the rest, where there is one."""
+
 import numpy as np
 import pytest
 import torch
+from torch.utils._pytree import tree_leaves
 
 import deeprl
-from deeprl.config.composing import Composer
-from deeprl.config.overrides import parse
+from deeprl.acceleration.recording import Recording
 from deeprl.runs.assembly import training_agent, training_envs
-from deeprl.trees import tree_map
+from tests.helpers import NETWORK_CASES, briefly, trained_briefly
 
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
-CASES = ["env=cartpole", "env=taxi algo.loss.double=true", "algo=linear_q", "env=pong"]
+META = torch.device("meta")
 
 
-@pytest.mark.parametrize("overrides", [*CASES, "algo=dqn_nature env=pong"])
-def test_an_update_stays_on_its_device(overrides):
-    """The meta device has no values, so reading one or mixing in a CPU tensor fails."""
-    settings = Composer().compose(parse(f"{overrides} device=meta precision=float32".split()))
-    settings.algo["optimizer"] = {"_target_": "torch.optim.SGD", "_partial_": True}
+def on_cuda(test):
+    absent = not torch.cuda.is_available()
+    return pytest.mark.cuda(pytest.mark.skipif(absent, reason="no CUDA device")(test))
+
+
+@pytest.fixture(autouse=True, scope="module")
+def fused_adam_on_meta():
+    """torch has no meta kernel for it. All it needs is every tensor on one device."""
+
+    def check(*arguments, **options):
+        assert all(x.is_meta for x in tree_leaves((arguments, options)) if torch.is_tensor(x))
+
+    library = torch.library.Library("aten", "IMPL")
+    library.impl("_fused_adamw_.tensor_lr", check, "Meta")
+    yield
+
+
+def meta_agent(overrides):
+    """With some steps to learn from."""
+    settings = briefly(f"{overrides} device=meta graphs=false")
     envs = training_envs(settings)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(torch, "Generator", lambda device, make=torch.Generator: make())
-        agent = training_agent(settings, envs)
-    agent.replay.add(envs.step(agent.act(envs.observation, envs.mask)))
-    batch = agent.replay.sample(4)
-    assert set(tree_map(lambda x: getattr(x, "is_meta", True), tuple(batch))) == {True}
-    assert agent.learner.update(batch).loss.is_meta
+    agent = training_agent(settings, envs)
+    actions = np.zeros((envs.task.num_envs, *envs.task.choices.shape[:-1]), np.int64)
+    for _ in range(3):
+        agent._seen.load(envs.observation)
+        agent._remember(envs.step(actions if envs.mask is None else envs.mask.argmax(-1)))
+    agent.steps = 2_000
+    return agent
 
 
-@needs_cuda
-@pytest.mark.cuda
-@pytest.mark.parametrize("overrides", CASES)
-def test_a_gpu_run_loads_and_resumes_on_a_cpu(train, overrides):
-    run = train(f"{overrides} device=auto steps=3200 eval.episodes=1")
+@pytest.mark.parametrize("overrides", [x for x in NETWORK_CASES if "replay=none" not in x])
+def test_acting_and_updating_stay_on_the_device_and_never_wait_for_it(overrides):
+    """The meta device has no values, so reading one or mixing in a CPU tensor fails."""
+    agent = meta_agent(overrides.replace("bfloat16", "float32"))
+    agent.update()
+    for name in "act", "update":
+        recording = Recording(META)
+        recording.of(agent.graphs[name])
+        assert recording.flaw is None and len(recording.kernels) > 1
+
+
+def test_a_replay_that_does_not_fit_the_device_stays_on_the_host(monkeypatch):
+    monkeypatch.setattr("deeprl.replay.buffer.fits_on", lambda device, size: False)
+    agent = meta_agent("env=taxi")
+    agent.update()
+    assert agent.replay.device.type == "cpu" and agent._unchecked.loss.is_meta
+
+
+def test_batches_delivered_from_the_host_teach_the_same(monkeypatch):
+    direct = trained_briefly("algo=rainbow env=taxi")
+    monkeypatch.setattr("deeprl.agents.q_agent._shares_device", lambda replay, device: False)
+    delivered = trained_briefly("algo=rainbow env=taxi")
+    assert delivered.graphs["update"].replaying and delivered._delivered.tensors
+    torch.testing.assert_close(delivered.network.state_dict(), direct.network.state_dict())
+
+
+@on_cuda
+@pytest.mark.parametrize("overrides", NETWORK_CASES)
+def test_cuda_graphs_equal_eager_updates(overrides):
+    """Equal weights need the same noise, learning rate and β at every replay."""
+    # Atomic adds round in any order, and a large ε keeps Adam from magnifying that.
+    common = f"{overrides} device=cuda precision=float32 algo.optimizer.eps=1e-3"
+    eager, replayed = (trained_briefly(f"{common} graphs={on}") for on in ("false", "true"))
+    assert replayed.graphs["update"].replaying and replayed.graphs["act"].replaying
+    torch.testing.assert_close(
+        replayed.network.state_dict(), eager.network.state_dict(), rtol=1e-2, atol=1e-3
+    )
+
+
+@on_cuda
+def test_noise_and_schedules_move_between_replays():
+    agent = trained_briefly("algo=rainbow device=cuda graphs=true")
+    assert not torch.equal(agent.graphs["act"]().clone(), agent.graphs["act"]())
+    for step, moves in (100, True), (10**9, False):  # the learning rate ends at 0
+        before = agent.network.encoder.layers[0].weight.clone()
+        agent.learner.advance(step)
+        agent.graphs["update"]()
+        assert torch.equal(before, agent.network.encoder.layers[0].weight) != moves
+
+
+@on_cuda
+def test_a_replay_on_the_host_feeds_a_gpu(train, monkeypatch):
+    monkeypatch.setattr("deeprl.replay.buffer.fits_on", lambda device, size: False)
+    run = train("algo/replay=prioritized device=cuda graphs=true")
+    assert run.summary["eval_return_mean"] > 200
+
+
+@on_cuda
+@pytest.mark.parametrize("overrides", ["algo=rainbow", "algo=iqn env=taxi", "algo=pqn", "env=pong"])
+def test_a_gpu_run_resumes_and_loads_on_a_cpu(train, overrides):
+    run = train(f"{overrides} device=auto graphs=true steps=3200 eval.episodes=1")
     assert run.summary["device"] == "cuda"
     on_cpu, on_gpu = deeprl.load(run), deeprl.load(run, device="cuda")
     observation = on_cpu.task.observation_space.sample()
     np.testing.assert_allclose(
         on_cpu.q_values(observation), on_gpu.q_values(observation), 0.02, 0.02
     )
-    assert deeprl.train(resume=run, steps=3520, device="cpu").summary["steps"] == 3520
+    assert deeprl.train(resume=run, steps=4480).summary["steps"] == 4480
+    assert deeprl.train(resume=run, steps=5760, device="cpu").summary["steps"] == 5760
 
 
-@needs_cuda
-@pytest.mark.cuda
-def test_cartpole_is_learnt_on_a_gpu(train):
-    assert train("device=cuda").summary["eval_return_mean"] > 400
+@on_cuda
+@pytest.mark.parametrize("graphs", [False, True])
+def test_cartpole_is_learnt_on_a_gpu(train, graphs):
+    assert train("device=cuda", graphs=graphs).summary["eval_return_mean"] > 400

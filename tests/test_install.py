@@ -20,8 +20,8 @@ def run(*command, **options):
     return subprocess.run(command, check=True, text=True, stdout=subprocess.PIPE, **options).stdout
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_trains_on_a_module_in_the_working_directory(tmp_path, source):
+def install(tmp_path, source):
+    """The folder that deeprl was installed into, and the variables that select it."""
     project, site, pip = tmp_path / "project", tmp_path / "site", [sys.executable, "-m", "pip"]
     for name in "conf", "deeprl":
         shutil.copytree(ROOT / name, project / name, ignore=shutil.ignore_patterns("__pycache__"))
@@ -37,9 +37,29 @@ def test_an_installed_copy_trains_on_a_module_in_the_working_directory(tmp_path,
         requirement = f"git+{project.as_uri()}"
     run(*pip, "install", "--no-deps", "--target", site, requirement)
     shutil.rmtree(project)
+    return site, os.environ | {"PYTHONPATH": str(site)}
 
+
+def test_the_examples_of_extending_work_from_another_folder_against_the_wheel(tmp_path):
+    site, env = install(tmp_path, "wheel")
+    shutil.copytree(ROOT / "examples", "mine")
+
+    def deeprl(command):
+        return run(site / "bin" / "deeprl", *command.split(), env=env, cwd="mine")
+
+    for name, most in ("advantage_loss", 30), ("reinforce", 80):
+        assert len((ROOT / "examples" / f"{name}.py").read_text("utf-8").splitlines()) <= most
+    output = deeprl("train --config-dir conf algo/loss=advantage steps=2e4 run_dir=loss")
+    assert "AdvantageLoss" in output and "without a graph" not in output
+    deeprl("train -m --config-dir conf algo=reinforce seed=1,2 steps=2e4 run_dir=agent")
+    deeprl("train resume=agent/seed=1 steps=3e4 trust=reinforce")
+    for folder, module in ("loss", "advantage_loss"), ("agent/seed=1", "reinforce"):
+        assert float(deeprl(f"evaluate {folder} --trust {module}").split()[0]) > 100
+
+
+def test_a_copy_from_git_trains_on_a_module_in_the_working_directory(tmp_path):
+    site, env = install(tmp_path, "git")
     (tmp_path / "mine.py").write_text(MODULE)
-    env = os.environ | {"PYTHONPATH": str(site)}
     code = "from deeprl.config.composing import CONF; print(CONF)"
     assert run(sys.executable, "-c", code, env=env).strip() == str(site / "deeprl" / "conf")
     assert "final score" in run(site / "bin" / "deeprl", *TRAIN, env=env)
@@ -49,3 +69,15 @@ def test_the_script_and_the_module_are_the_same_command():
     script = run(sys.executable, ROOT / "scripts" / "train.py", "--help")
     assert script == run(sys.executable, "-m", "deeprl", "train", "--help", cwd=ROOT)
     assert "resume=" in script
+
+
+@pytest.mark.parametrize("command", ["list", "--help", "train --help"])
+def test_the_overview_needs_no_heavy_import(command):
+    code = (
+        "import atexit, sys; from deeprl.cli import main; "
+        "atexit.register(lambda: print({'torch', 'numpy', 'hydra'} & sys.modules.keys())); "
+        f"main({command.split()})"
+    )
+    output = run(sys.executable, "-c", code, cwd=ROOT)
+    assert all(word in output for word in ("rainbow", "lunarlander", "examples:"))
+    assert output.endswith("set()\n")

@@ -101,9 +101,11 @@ def test_periods_count_environment_steps(num_envs):
         task, network, EpsilonGreedy(), learner, ReplayBuffer(task, 500), update_every=10
     )
     syncs = []
-    learner.target.register_load_state_dict_post_hook(lambda *_: syncs.append(agent.steps))
+    learner.target.head.bias.zero_()
     for _ in interact(agent, envs, 2_100):
-        pass
+        if learner.target.head.bias.any():  # only a copy can make it nonzero
+            syncs.append(agent.steps - num_envs)
+            learner.target.head.bias.zero_()
     assert len(syncs) == 5
     assert all(0 <= step - 501 * k < 10 + num_envs for k, step in enumerate(syncs))
     assert learner.optimizer.state_dict()["state_steps"][0] == (agent.steps - num_envs) // 10
@@ -131,3 +133,15 @@ def test_bairds_counterexample_diverges():
     for _ in range(1_000):
         learner.update(batch)
     assert weights.weight.max() > 200
+
+
+def test_a_soft_target_moves_a_share_of_the_way_for_each_period_passed():
+    network = table([0.0, 0.0])
+    learner = Learner(network, TDLoss(), target_period=10, target_mix=0.25)
+    learner.advance(0)
+    network.weight.data += 1
+    seen = []
+    for step in 9, 10, 30:
+        learner.advance(step)
+        seen.append(learner.target.weight[0, 0].item())
+    assert seen == pytest.approx([0, 0.25, 1 - 0.75**3])

@@ -11,6 +11,11 @@ SMALL = "env.num_envs=8 algo.update_every=8 algo.warmup_steps=200 algo.learner.t
 BOOTSTRAPPING = {
     "dqn": f"steps=5000 {SMALL}",
     "dqn_nature": "steps=1200 algo.learner.target_period=8 algo.encoder.widths=[16] algo.lr=0.01",
+    "c51": f"steps=5000 {SMALL}",
+    "qr_dqn": f"steps=5000 {SMALL}",
+    "iqn": f"steps=5000 {SMALL}",
+    "rainbow": f"steps=5000 {SMALL}",
+    "pqn": "steps=8000 env.num_envs=8 algo.update_every=128 algo.batch_size=64",
     "linear_q": f"steps=8000 {SMALL}",
     "linear_sarsa": "steps=3000",
     "q_learning": "steps=5000",
@@ -39,7 +44,9 @@ def test_truncation_bootstraps_from_shared_frames(train):
     assert run.agent.q_values(np.full((8, 8, 1), 7)) == pytest.approx([10, 10], rel=0.03)
 
 
-@pytest.mark.parametrize("algo", ["dqn", "q_learning", "expected_sarsa", "double_q_learning"])
+@pytest.mark.parametrize(
+    "algo", ["dqn", "c51", "iqn", "pqn", "q_learning", "expected_sarsa", "double_q_learning"]
+)
 def test_masked_actions_are_never_taken_nor_bootstrapped_from(train, algo):
     run = train(f"algo={algo} env=gym env.id=MaskedPrize-v0 algo.gamma=0.5 {BOOTSTRAPPING[algo]}")
     assert run.agent.q_values(0) == pytest.approx([0, 10], abs=0.1)

@@ -10,24 +10,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deeprl.envs import make_envs
-from deeprl.replay import ReplayBuffer
+from deeprl.replay import ReplayBuffer, Sampler
 from deeprl.runs.checkpoints import Checkpoints
 from deeprl.types import Step, Task
 
 GAMMA = 0.9
 
 
-class Everything:
-    """A sampler that draws each held transition once, oldest first."""
+class Everything(Sampler):
+    """Draws each held transition once, oldest first."""
 
     def sample(self, size, oldest, count):
         return torch.arange(oldest, count), None
-
-    def state_dict(self):
-        return {}
-
-    def load_state_dict(self, state):
-        pass
 
 
 def make_buffer(lanes, stack, width, capacity, n):

@@ -66,6 +66,11 @@ def test_every_algorithm_resumes_exactly(train, at_step, algo):
         "env=cartpole algo.replay.capacity=500",
         "env=cartpole algo/optimizer=rmsprop algo/replay=none",
         "env=cartpole algo=linear_sarsa",
+        "env=cartpole algo=iqn algo/replay=prioritized algo/targets=munchausen "
+        "algo.replay.capacity=500 algo.network.noise=0.1 algo.learner.target_mix=0.5",
+        "env=gym env.id=Pendulum-v1 env.num_envs=5 env.workers=2 env.frame_stack=3",
+        "env=gym env.id=Dials-v0 env.kwargs.masked=true algo=pqn env.num_envs=7",
+        "env=minatar env.num_envs=4 algo.update_every=64",
         "env=lunarlander env.num_envs=4 env.kwargs.max_episode_steps=150",
         "env=blackjack algo=model_based_mc",
         "env=blackjack algo=monte_carlo",
@@ -146,6 +151,7 @@ def test_extending_keeps_history_and_exploration_and_stretches_the_learning_rate
     ("override", "message"),
     [
         ("algo.lr=0.5", "init_from="),
+        ("algo=dqn", "init_from="),
         ("env=acrobot", "init_from="),
         ("seed=4", "init_from="),
         ("algo/policy=greedy", "init_from="),

@@ -1,3 +1,4 @@
+# Tabular Q-learning with two tables, each judging the choice of the other.
 defaults:
   - policy: epsilon_greedy
   - /preset/step_size

@@ -1,9 +1,10 @@
-# The recommended DQN: n-step returns, a dueling head, LayerNorm, scaled inputs and rewards, and a
-# falling learning rate. preset/dqn/ has the recipe for each kind of observation.
+# The recommended DQN, with n-step returns, a dueling head and LayerNorm.
+# preset/dqn/ has the recipe for each kind of observation.
 defaults:
   - /preset/q_agent
   - head: dueling
   - loss: td
+  - targets: greedy
   - optimizer: adam
   - policy: epsilon_greedy
   - replay: uniform

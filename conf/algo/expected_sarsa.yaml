@@ -1,3 +1,4 @@
+# Tabular SARSA with the policy's expected next value.
 defaults:
   - policy: epsilon_greedy
   - /preset/step_size

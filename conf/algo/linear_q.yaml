@@ -3,6 +3,7 @@ defaults:
   - /preset/q_agent
   - head: linear
   - loss: td
+  - targets: greedy
   - optimizer: adam
   - policy: epsilon_greedy
   - replay: uniform

@@ -1,3 +1,4 @@
+# Count transitions and rewards, then plan on the counts.
 defaults:
   - policy: epsilon_greedy
   - /preset/tabular: ${suite}

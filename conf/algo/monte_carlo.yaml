@@ -1,3 +1,4 @@
+# A table of first-visit returns.
 defaults:
   - policy: epsilon_greedy
   - /preset/step_size

@@ -1,3 +1,4 @@
+# Plan on the true model, by evaluating and improving a policy.
 defaults:
   - /preset/planner: ${suite}
   - optional /tuning/planner: ${env}

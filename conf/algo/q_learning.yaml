@@ -1,3 +1,4 @@
+# Tabular Q-learning.
 defaults:
   - policy: epsilon_greedy
   - /preset/step_size

@@ -1,3 +1,4 @@
+# The baseline that learns nothing.
 defaults:
   - /preset/random
   - _self_

@@ -1,3 +1,4 @@
+# Tabular SARSA.
 defaults:
   - policy: epsilon_greedy
   - /preset/step_size

@@ -1,3 +1,4 @@
+# Plan on the true model, by Bellman backups.
 defaults:
   - /preset/planner: ${suite}
   - optional /tuning/planner: ${env}

@@ -1,1 +1,2 @@
+# Swing a two-link arm above a bar.
 id: Acrobot-v1

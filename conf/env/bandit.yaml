@@ -1,3 +1,4 @@
+# Sutton & Barto's 10-armed testbed.
 id: deeprl/Bandit-v0
 kwargs:
   arms: 10

@@ -1,1 +1,2 @@
+# Stick or hit.
 id: Blackjack-v1

@@ -1,2 +1,2 @@
-# No sticky actions, as in the published DQN scores.
+# Atari Breakout with no sticky actions, as in the published DQN scores.
 id: BreakoutNoFrameskip-v4

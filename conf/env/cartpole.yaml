@@ -1,1 +1,2 @@
+# Balance a pole on a cart.
 id: CartPole-v1

@@ -1,1 +1,2 @@
+# Cross a slippery grid with holes.
 id: FrozenLake-v1

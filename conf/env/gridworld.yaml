@@ -1,3 +1,4 @@
+# Sutton & Barto's grids.
 id: deeprl/Gridworld-v0
 kwargs:
   layout: corners # or jumps

@@ -1,2 +1,2 @@
-# No sticky actions, as in the published DQN scores.
+# Atari Pong with no sticky actions, as in the published DQN scores.
 id: PongNoFrameskip-v4

@@ -1,1 +1,2 @@
+# Fetch a passenger, under action masks.
 id: Taxi-v4

@@ -1,3 +1,4 @@
+# CS221's slippery grid with lava.
 id: deeprl/Volcano-v0
 kwargs:
   slip: 0.1

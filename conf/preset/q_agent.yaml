@@ -11,8 +11,10 @@ algo:
   scale_rewards: false
   network:
     _target_: deeprl.networks.QNetwork
+    noise: 0.0 # σ₀ of noisy layers
   learner:
     _target_: deeprl.learners.Learner
     target_period: null
+    target_mix: 1.0 # below 1, a soft update
     max_grad_norm: null
     final_lr_share: 1.0

@@ -1,10 +1,12 @@
 """Agents: what the training loop drives."""
 
+from deeprl.agents.auto import AutoAgent
 from deeprl.agents.base import Agent
 from deeprl.agents.linear_sarsa import LinearSarsa
 from deeprl.agents.planners import PolicyIteration, ValueIteration
 from deeprl.agents.q_agent import QAgent
 from deeprl.agents.random import RandomAgent
+from deeprl.agents.rollout import RolloutAgent
 from deeprl.agents.tabular.double_q_learning import DoubleQLearning
 from deeprl.agents.tabular.expected_sarsa import ExpectedSarsa
 from deeprl.agents.tabular.model_based import ModelBasedMonteCarlo
@@ -14,6 +16,7 @@ from deeprl.agents.tabular.sarsa import Sarsa
 
 __all__ = [
     "Agent",
+    "AutoAgent",
     "DoubleQLearning",
     "ExpectedSarsa",
     "LinearSarsa",
@@ -23,6 +26,7 @@ __all__ = [
     "QAgent",
     "QLearning",
     "RandomAgent",
+    "RolloutAgent",
     "Sarsa",
     "ValueIteration",
 ]

@@ -4,7 +4,9 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
+from torch import nn
 
+from deeprl.actions import best_choices
 from deeprl.errors import UserError
 from deeprl.trees import Tree
 from deeprl.types import State, Step, Task
@@ -49,8 +51,7 @@ class Agent(ABC):
 
     def best_actions(self, observation: Tree, mask: np.ndarray | None) -> np.ndarray:
         """The actions to take in evaluation and once loaded."""
-        q = self.q_values(observation)
-        return (q if mask is None else np.where(mask, q, -np.inf)).argmax(1)
+        return best_choices(self.q_values(observation), mask)
 
     def update(self) -> None:
         """Learn from past steps, while the environments work on the next."""
@@ -61,6 +62,14 @@ class Agent(ABC):
     def metrics(self) -> dict[str, float]:
         """Figures for TensorBoard."""
         return {}
+
+    def as_module(self) -> nn.Module | None:
+        """`q_values` as a torch module, for export. None if there is no such thing."""
+        return None
+
+    def notes(self) -> list[str]:
+        """What the user should know about how training goes. Each is printed once."""
+        return []
 
     def replay_bytes(self) -> int:
         """The memory that stored experience will grow to."""

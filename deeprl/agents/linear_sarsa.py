@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import nn
 
 from deeprl.agents.base import Agent, require_one_env
 from deeprl.errors import NotFiniteError
@@ -80,6 +81,11 @@ class LinearSarsa(Agent):
 
     def q_values(self, observation: Tree) -> np.ndarray:
         return self.encoder(tree_map(torch.from_numpy, observation)).numpy() @ self.w.T
+
+    def as_module(self) -> nn.Module:
+        head = nn.Linear(*self.w.T.shape, bias=False)
+        head.weight.data = torch.tensor(self.w, dtype=torch.float32)
+        return nn.Sequential(self.encoder, head)
 
     def metrics(self) -> dict[str, float]:
         lr = linear(*self._lr_schedule, self.policy.step)

@@ -14,7 +14,7 @@ class RandomAgent(Agent):
     """All its Q-values are 0, and it breaks the tie at random, in evaluation too."""
 
     def __init__(self, task: Task, seed: int = 0) -> None:
-        self._actions, self._policy = task.actions, Greedy(seed)
+        self._shape, self._policy = task.choices.shape, Greedy(seed)
 
     def act(self, observation: Tree, mask: np.ndarray | None) -> np.ndarray:
         return self._policy(self.q_values(observation), mask)
@@ -26,7 +26,7 @@ class RandomAgent(Agent):
         pass
 
     def q_values(self, observation: Tree) -> np.ndarray:
-        return np.zeros((len(leaves(observation)[0]), self._actions))
+        return np.zeros((len(leaves(observation)[0]), *self._shape))
 
     def weights(self) -> State:
         return {}

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from deeprl.actions import masked
 from deeprl.agents.base import Agent
 from deeprl.errors import UserError
 from deeprl.spaces import as_array, space_tree
@@ -17,28 +18,39 @@ class TrainedAgent:
     def __init__(self, agent: Agent, task: Task) -> None:
         self.agent, self.task = agent, task
         self._spaces = space_tree(task.observation_space)
+        self._padding = task.choices.exist if task.choices.padded else None
 
     def q_values(self, observation: Any) -> np.ndarray:
-        """The expected discounted return of each action."""
+        """The expected discounted return of each action, or of each choice in each dimension."""
         batch, single = self._as_batch(observation)
-        q = self.agent.q_values(batch)
+        q = masked(self.agent.q_values(batch), self._padding)
         return q[0] if single else q
 
     def act(self, observation: Any, mask: Any = None) -> Any:
         """The best action that `mask` allows, in the environment's own action space."""
         batch, single = self._as_batch(observation)
-        if mask is not None:
-            mask, shape = np.asarray(mask, bool), (len(leaves(batch)[0]), self.task.actions)
-            if mask.shape not in (shape, shape[1:]) or not mask.any(-1).all():
-                raise UserError(f"A mask must have {shape[1]} entries, and allow some action.")
-            mask = np.broadcast_to(mask, shape)
-        elif self.task.masked:
+        actions = self.task.choices.decode(self.agent.best_actions(batch, self._mask(batch, mask)))
+        if not single:
+            return actions
+        return actions[0] if self.task.choices.factored else int(actions[0])
+
+    def _mask(self, batch: Tree, given: Any) -> np.ndarray | None:
+        task = self.task
+        if given is None and task.mask_in_observation:
+            given = task.mask_in(batch, axis=1)
+        if given is None and task.masked:
             raise UserError(
                 "This agent was trained under action masks, so it never learnt the values of "
                 'forbidden actions. Pass mask=info["action_mask"].'
             )
-        actions = self.agent.best_actions(batch, mask) + self.task.action_space.start
-        return int(actions[0]) if single else actions
+        shape = len(leaves(batch)[0]), *task.choices.shape
+        try:
+            mask = self._padding if given is None else task.choices.read_mask(given)
+        except ValueError as error:
+            raise UserError(f"A mask {error}.") from None
+        if mask is not None and mask.shape not in (shape, shape[1:]):
+            raise UserError(f"Give one mask, or one for each of the {shape[0]} observations.")
+        return None if mask is None else np.broadcast_to(mask, shape)
 
     def _as_batch(self, observation: Any) -> tuple[Tree, bool]:
         try:

@@ -3,30 +3,34 @@
 import inspect
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
-import yaml
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.utils import create_config_search_path
+from hydra._internal.config_search_path_impl import ConfigSearchPathImpl
+from hydra._internal.core_plugins import basic_launcher, basic_sweeper  # noqa: F401  (their configs)
+from hydra._internal.core_plugins.file_config_source import FileConfigSource
+from hydra._internal.core_plugins.importlib_resources_config_source import (
+    ImportlibResourcesConfigSource,
+)
+from hydra._internal.core_plugins.structured_config_source import StructuredConfigSource
+from hydra._internal.sources_registry import SourcesRegistry
 from hydra.core.object_type import ObjectType
 from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf, open_dict
-from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from deeprl.building import locate
+from deeprl.config.catalog import CONF, folders
+from deeprl.config.explaining import explained
 from deeprl.envs.making import Probe, probe
 from deeprl.errors import UnsupportedError, UserError, suggest
 from deeprl.settings import EnvSettings, Settings, checked, flatten, parse_settings
 from deeprl.types import Steps
 
-_PACKAGE = Path(__file__).resolve().parent.parent
-# Inside the package in a wheel, beside it in a checkout.
-CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+# Hydra registers these while it looks for plugins, which would import Ray into every run.
+for _source in FileConfigSource, ImportlibResourcesConfigSource, StructuredConfigSource:
+    SourcesRegistry.instance().register(_source)
 
 
 def _share(share: float, *, _root_: DictConfig) -> int:
@@ -37,11 +41,16 @@ def _fit(size: float, *, _root_: DictConfig) -> int:
     return int(size // _root_.probe.observation_bytes)
 
 
+def _beyond(steps: float, long: Any, short: Any, *, _root_: DictConfig) -> Any:
+    return long if _root_.steps > steps else short
+
+
 def _gamma(default: float, *, _root_: DictConfig) -> float:
     return default if _root_.probe.gamma is None else _root_.probe.gamma
 
 
 OmegaConf.register_new_resolver("deeprl.share", _share, replace=True)
+OmegaConf.register_new_resolver("deeprl.beyond", _beyond, replace=True)
 OmegaConf.register_new_resolver("deeprl.gamma", _gamma, replace=True)
 OmegaConf.register_new_resolver("deeprl.fit", _fit, replace=True)
 OmegaConf.register_new_resolver("deeprl.min", lambda *numbers: min(numbers), replace=True)
@@ -52,11 +61,11 @@ class Composer:
     """Files in `config_dir` come before deeprl's own of the same name."""
 
     def __init__(self, config_dir: str | os.PathLike[str] | None = None) -> None:
-        search_path = create_config_search_path(f"file://{CONF}")
-        if config_dir is not None:
-            if not Path(config_dir).is_dir():
-                raise UserError(f"The config folder {config_dir} does not exist.")
-            search_path.prepend("user", f"file://{Path(config_dir).resolve()}")
+        search_path = ConfigSearchPathImpl()
+        for folder in folders(config_dir):
+            search_path.append("main", f"file://{folder}")
+        search_path.append("hydra", "pkg://hydra.conf")
+        search_path.append("schema", "structured://")
         # Hydra's public compose() keeps global state, and would clash with a user's own app.
         self._loader = ConfigLoaderImpl(search_path)
 
@@ -64,13 +73,13 @@ class Composer:
         return self._loader.get_group_options(group, ObjectType.CONFIG)
 
     def compose(self, overrides: list[Override]) -> Settings:
-        with _explained():
+        with explained():
             self._check_choices(overrides)
             # Presets depend on the environment's spaces, so the environment is settled first.
             of_env = [o for o in overrides if re.match(r"env\b", o.key_or_group)]
             node = _resolved(self._load(of_env, ["~algo"]).env)
             env = checked({"name": ""} | node, EnvSettings, "env")
-            return self._compose_for(overrides, probe(env.id, env.kwargs))
+            return self._compose_for(overrides, probe(env.id, **env.shaping))
 
     def _compose_for(self, overrides: list[Override], found: Probe) -> Settings:
         first = [f"suite={found.suite}"]
@@ -92,6 +101,7 @@ class Composer:
             self._drop_presets_of_swapped_parts(config)
         resolved = _resolved(config)
         del resolved["probe"]
+        resolved["overrides"] = [x.input_line for x in overrides if x.key_or_group != "run_dir"]
         return parse_settings(resolved)
 
     def _load(self, overrides: list[Override], first: list[str]) -> DictConfig:
@@ -107,6 +117,8 @@ class Composer:
                 raise UserError(
                     f"There is no setting {key}.{suggest(key, flatten(known))}"
                 ) from None
+            if absent := re.match(r"Could not override '(algo/.*?)'. No match", str(error)):
+                raise UserError(f"This algorithm has no {absent[1]} to swap.") from None
             raise
 
     def _check_choices(self, overrides: list[Override]) -> None:
@@ -144,15 +156,3 @@ class Composer:
 
 def _resolved(node: DictConfig) -> Any:
     return OmegaConf.to_container(node, resolve=True, throw_on_missing=True)
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except MissingMandatoryValue as error:
-        raise UserError(f"{error.full_key} is required. Add {error.full_key}=...") from None
-    except (HydraException, OmegaConfBaseException, yaml.YAMLError, UnicodeDecodeError) as error:
-        text = str(error) or str(error.__cause__)
-        text = re.split(r"\n+Config search path|\n\s+object_type", text)[0]
-        raise UserError(f"The config is not valid: {' '.join(text.split())}") from None

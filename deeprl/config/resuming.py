@@ -6,7 +6,7 @@ from hydra.core.override_parser.types import Override
 from deeprl.errors import UserError, suggest
 from deeprl.settings import Settings, flatten, parse_settings
 
-_FREE = {"steps", "device", "precision", "threads", "eval", "checkpoint", "log"}
+_FREE = {"steps", "device", "precision", "threads", "graphs", "eval", "checkpoint", "log"}
 
 
 def amend(settings: Settings, overrides: list[Override], run: str) -> Settings:
@@ -15,7 +15,7 @@ def amend(settings: Settings, overrides: list[Override], run: str) -> Settings:
     stored = flatten(config) | {"algo": settings.algo.get("name"), "env": settings.env.name}
     for override in overrides:
         key, value = override.key_or_group, override.value()
-        if f"{key}/{value}" in settings.files:
+        if key != "algo" and f"{key}/{value}" in settings.files:
             continue
         if key not in stored and not key.startswith(("algo", "env.kwargs")):
             raise UserError(f"There is no setting {key}.{suggest(key, stored)}")

@@ -5,15 +5,14 @@ from typing import Any
 import numpy as np
 from ale_py import ALEInterface, LoggerMode
 from ale_py.vector_env import AtariVectorEnv
-from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode
 
-from deeprl.envs.base import Envs
+from deeprl.envs.base import JournaledEnvs
 from deeprl.errors import UserError
 from deeprl.types import Step, Task
 
 
-class AtariEnvs(Envs):
+class AtariEnvs(JournaledEnvs):
     """Stacks of 84x84 grey frames, with no-op starts and FIRE on reset.
 
     Scores are always raw and of whole games. `clip_rewards` and `life_loss_terminates` change
@@ -49,9 +48,12 @@ class AtariEnvs(Envs):
         )
         frames: Any = self._emulator.single_observation_space
         actions = self._emulator.single_action_space
-        assert isinstance(actions, Discrete)
         self.task = Task(frames, actions, num_envs, frame_stack=frames.shape[0])
         self.restart()
+
+    @property
+    def action_names(self) -> list[str]:
+        return [action.name for action in self._emulator.ale.get_action_set()]
 
     def send(self, actions: np.ndarray) -> None:
         # The emulator would hang for good on such an action.

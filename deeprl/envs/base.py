@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -16,7 +17,7 @@ class Journal:
     """One slot's last seed and its actions since. Environments cannot be copied, only replayed."""
 
     seed: int
-    actions: list[int] = field(default_factory=list)
+    actions: list[Any] = field(default_factory=list)
     episode_start: int = 0
     score: float = 0.0
 
@@ -35,13 +36,7 @@ class Envs(ABC):
     mask: np.ndarray | None = None
     example: gym.Env | None = None
     """One of the environments, where they are Python objects. It is for reading only."""
-    reseed_after: int
-    """A slot takes a new seed at its first reset after this many steps, to keep journals short."""
-
-    def __init__(self, num_envs: int, seed: int) -> None:
-        self.steps = 0
-        self._random = Random(seed)
-        self._journals = [Journal(0) for _ in range(num_envs)]
+    steps: int
 
     @abstractmethod
     def send(self, actions: np.ndarray) -> None:
@@ -52,18 +47,40 @@ class Envs(ABC):
         """Finish the step."""
 
     @abstractmethod
-    def close(self) -> None: ...
+    def restart(self) -> None:
+        """Begin a new episode in every slot."""
 
     @abstractmethod
-    def _reset(self, seeds: dict[int, int]) -> None:
-        """Reset the given slots from the given seeds, and update `observation` and `mask`."""
+    def state_dict(self) -> State: ...
+
+    @abstractmethod
+    def load_state_dict(self, state: State) -> bool:
+        """Rebuild the episodes in progress. If they do not replay, start anew and return False."""
+
+    @abstractmethod
+    def close(self) -> None: ...
 
     def step(self, actions: np.ndarray) -> Step:
         self.send(actions)
         return self.receive()
 
+
+class JournaledEnvs(Envs):
+    """Environments whose state is a journal for each slot."""
+
+    reseed_after: int
+    """A slot takes a new seed at its first reset after this many steps, to keep journals short."""
+
+    def __init__(self, num_envs: int, seed: int) -> None:
+        self.steps = 0
+        self._random = Random(seed)
+        self._journals = [Journal(0) for _ in range(num_envs)]
+
+    @abstractmethod
+    def _reset(self, seeds: dict[int, int]) -> None:
+        """Reset the given slots from the given seeds, and update `observation` and `mask`."""
+
     def restart(self) -> None:
-        """Begin a new episode in every slot."""
         self._reset({slot: self._new_seed(slot) for slot in range(len(self._journals))})
 
     def _new_seed(self, slot: int) -> int:
@@ -84,7 +101,6 @@ class Envs(ABC):
         }
 
     def load_state_dict(self, state: State) -> bool:
-        """Rebuild the episodes in progress. If they do not replay, start anew and return False."""
         exact = self._replay(state["seeds"], state["actions"]) and all(
             np.array_equal(now, then)
             for now, then in zip(self._outcome(), state["outcome"], strict=True)
@@ -102,7 +118,7 @@ class Envs(ABC):
 
     def _replay(self, seeds: list[int], histories: list[np.ndarray]) -> bool:
         # Slots step together, so each joins in when just its own actions are left to take.
-        slots = np.arange(len(seeds))
+        firsts = np.zeros((len(seeds), *self.task.choices.shape[:-1]), np.int64)
         for left in range(max(map(len, histories)), -1, -1):
             if joining := {s: seeds[s] for s, past in enumerate(histories) if len(past) == left}:
                 for slot, seed in joining.items():
@@ -110,11 +126,14 @@ class Envs(ABC):
                 self._reset(joining)
             if left == 0:
                 break
-            idle = np.zeros_like(slots) if self.mask is None else self.mask.argmax(1)
+            idle = firsts if self.mask is None else self.mask.argmax(-1)
             actions = np.array(
                 [past[-left] if len(past) >= left else idle[s] for s, past in enumerate(histories)]
             )
-            if self.mask is not None and not self.mask[slots, actions].all():
+            if (
+                self.mask is not None
+                and not np.take_along_axis(self.mask, actions[..., None], -1).all()
+            ):
                 return False
             self.step(actions)
         return True

@@ -1,6 +1,7 @@
 """Any Gymnasium environments, stepped one after the other."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from math import isfinite
 from operator import setitem
 from typing import Any
@@ -8,29 +9,39 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from deeprl.envs.base import Envs
+from deeprl.envs.base import JournaledEnvs
+from deeprl.envs.wrapping import RAW_REWARD
 from deeprl.errors import NotFiniteError, UserError
 from deeprl.spaces import allocator, as_array, space_tree
 from deeprl.trees import Tree, leaves, tree_map
 from deeprl.types import Episode, Step, Task
 
 
-class SerialEnvs(Envs):
-    """`num_envs` environments from `make`. Action masks come from `info["action_mask"]`."""
+class SerialEnvs(JournaledEnvs):
+    """`num_envs` environments from `make`, whose observations are stacks of `frame_stack` frames.
+
+    Action masks come from the key "action_mask" of a Dict observation, or else of the info.
+    """
 
     reseed_after = 1_000
 
-    def __init__(self, make: Callable[[], gym.Env], num_envs: int = 1, seed: int = 0) -> None:
+    def __init__(
+        self,
+        make: Callable[[], gym.Env],
+        num_envs: int = 1,
+        seed: int = 0,
+        frame_stack: int = 1,
+        action_bins: int = 3,
+    ) -> None:
         super().__init__(num_envs, seed)
         self.envs = [make() for _ in range(num_envs)]
         self.example = self.envs[0]
         space, action_space = self.example.observation_space, self.example.action_space
-        if not isinstance(action_space, gym.spaces.Discrete):
-            raise UserError(
-                f"Actions must be Discrete, and this environment's are {action_space}. "
-                "Wrap it so that it takes one of a fixed number of actions."
-            )
-        self._first_action = int(action_space.start)
+        task = Task(space, action_space, num_envs, False, frame_stack, action_bins)
+        self._choices, self._mask_in_observation = task.choices, task.mask_in_observation
+        self._needs_decoding = (
+            not isinstance(action_space, gym.spaces.Discrete) or action_space.start
+        )
         self._new_batch = allocator(space, num_envs)
         self.observation = self._new_batch()
         flat = isinstance(self.observation, np.ndarray)
@@ -41,9 +52,10 @@ class SerialEnvs(Envs):
 
         first, info = self.envs[0].reset(seed=self._new_seed(0))
         tree_map(_check_declared, space_tree(space), first)
-        self.task = Task(space, action_space, num_envs, masked="action_mask" in info)
-        if self.task.masked:
-            self.mask = np.ones((num_envs, self.task.actions), bool)
+        self._masked = self._mask_in_observation or "action_mask" in info
+        self.task = replace(task, masked=self._masked)
+        self._all_allowed = np.stack([self._choices.exist] * num_envs)
+        self.mask = self._all_allowed if self.task.has_masks else None
         self.restart()
 
     def send(self, actions: np.ndarray) -> None:
@@ -51,14 +63,14 @@ class SerialEnvs(Envs):
 
     def receive(self) -> Step:
         reached, put = self._new_batch(), self._put
-        next_mask = None if self.mask is None else np.ones_like(self.mask)
+        next_mask = None if self.mask is None else self._all_allowed.copy()
         terminated = truncated = self._all_false
         rewards: list[float] = []
         finished: list[Episode] = []
-        for slot, action in enumerate(self._actions.tolist()):
-            observation, reward, ended, cut, info = self.envs[slot].step(
-                action + self._first_action
-            )
+        choices = self._actions.tolist()
+        actions = self._choices.decode(self._actions) if self._needs_decoding else choices
+        for slot, choice in enumerate(choices):
+            observation, reward, ended, cut, info = self.envs[slot].step(actions[slot])
             # Copied at once, since an environment may hand out the same array every time.
             put(reached, slot, observation)
             reward = float(reward)
@@ -66,10 +78,10 @@ class SerialEnvs(Envs):
                 raise NotFiniteError(f"The environment gave the reward {reward} {self._when()}")
             rewards.append(reward)
             journal = self._journals[slot]
-            journal.actions.append(action)
-            journal.score += reward
-            if next_mask is not None and not ended:
-                next_mask[slot] = self._read_mask(info)
+            journal.actions.append(choice)
+            journal.score += info.get(RAW_REWARD, reward)
+            if next_mask is not None and self._masked and not ended:
+                next_mask[slot] = self._read_mask(observation, info)
             if ended or cut:
                 if not finished:
                     terminated, truncated = terminated.copy(), truncated.copy()
@@ -104,18 +116,22 @@ class SerialEnvs(Envs):
         for slot, seed in seeds.items():
             observation, info = self.envs[slot].reset(seed=seed)
             self._put(self.observation, slot, observation)
-            if self.mask is not None:
-                self.mask[slot] = self._read_mask(info)
+            if self.mask is not None and self._masked:
+                self.mask[slot] = self._read_mask(observation, info)
         self._check_finite(self.observation)
 
-    def _read_mask(self, info: dict[str, Any]) -> np.ndarray:
-        mask = np.asarray(info.get("action_mask", ()))
-        if mask.shape != (self.task.actions,) or not np.count_nonzero(mask):
+    def _read_mask(self, observation: Tree, info: dict[str, Any]) -> np.ndarray:
+        if self._mask_in_observation:
+            given = self.task.mask_in(observation, axis=0)
+        else:
+            given = info.get("action_mask", ())
+        try:
+            return self._choices.read_mask(given)
+        except ValueError as error:
             raise UserError(
-                f'info["action_mask"] must allow at least one of the {self.task.actions} actions '
-                f"in every state that is not terminal, but was {mask} {self._when()}"
-            )
-        return mask
+                f"The action_mask {error} in every state that is not terminal, "
+                f"but was {given} {self._when()}"
+            ) from None
 
     def _check_finite(self, batch: Tree) -> None:
         if self._has_floats and not all(np.isfinite(leaf).all() for leaf in leaves(batch)):

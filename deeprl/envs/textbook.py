@@ -22,6 +22,19 @@ class GridEnv(MDPEnv):
     def __init__(self, mdp: MDP, shape: Cell) -> None:
         super().__init__(mdp)
         self.shape = shape
+        # A picture costs nothing until it is asked for, so there is just the one mode.
+        self.render_mode = "rgb_array"
+        self.metadata = {"render_modes": ["rgb_array"], "render_fps": 4}
+
+    def render(self) -> Any:
+        """Ends are green, or red where entering them costs more than a move. The agent is blue."""
+        mdp, cells = self.mdp, np.full((len(self.mdp.states), 3), 235, np.uint8)
+        cells[np.indices(self.shape).sum(0).ravel() % 2 == 1] = 215
+        cells[mdp.ends] = 90, 180, 100
+        usual = mdp.reward[~mdp.terminal].min(initial=0)
+        cells[mdp.successor[mdp.terminal & (mdp.reward < usual)]] = 215, 80, 60
+        cells[self.state] = 50, 100, 200
+        return cells.reshape(*self.shape, 3)
 
 
 def grid_mdp(

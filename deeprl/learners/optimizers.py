@@ -5,7 +5,6 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.optim.adam import adam
 
 from deeprl.types import NonNegative, Positive, Share, State
 
@@ -32,23 +31,23 @@ class Adam:
             "eps": eps,
             "weight_decay": weight_decay,
         }
+        self._step = torch.zeros((), device=self._params[0].device)
         self._state: State = {
             "exp_avgs": [torch.zeros_like(p) for p in self._params],
             "exp_avg_sqs": [torch.zeros_like(p) for p in self._params],
-            "state_steps": [torch.zeros((), device=p.device) for p in self._params],
+            "state_steps": [self._step] * len(self._params),
         }
 
     @torch.no_grad()
     def step(self) -> None:
-        adam(
+        self._step += 1
+        torch._fused_adamw_(
             self._params,
-            [p.grad for p in self._params],
+            [torch.zeros_like(p) if p.grad is None else p.grad for p in self._params],
             **self._state,
             **self._options,
             lr=self.param_groups[0]["lr"],
             max_exp_avg_sqs=[],
-            fused=True,
-            decoupled_weight_decay=True,
             amsgrad=False,
             maximize=False,
         )

@@ -1,5 +1,17 @@
 """What a learner minimises. A loss gives one value per sample, and never reduces or weights."""
 
-from deeprl.losses.td import Loss, LossTerms, TDLoss
+from deeprl.losses.base import Loss, LossTerms
+from deeprl.losses.bootstrapping import Munchausen
+from deeprl.losses.categorical import CategoricalLoss
+from deeprl.losses.quantile import QuantileLoss
+from deeprl.losses.td import ReturnLoss, TDLoss
 
-__all__ = ["Loss", "LossTerms", "TDLoss"]
+__all__ = [
+    "CategoricalLoss",
+    "Loss",
+    "LossTerms",
+    "Munchausen",
+    "QuantileLoss",
+    "ReturnLoss",
+    "TDLoss",
+]

@@ -1,48 +1,45 @@
-"""The temporal-difference loss of Q-learning."""
-
-from typing import NamedTuple, Protocol
+"""Losses on the expected return."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from deeprl.targets import double_value, max_value, taken
+from deeprl.losses.base import LossTerms
+from deeprl.losses.bootstrapping import BootstrappingLoss, Targets, check_head
+from deeprl.targets import taken
 from deeprl.types import Batch
 
 
-class LossTerms(NamedTuple):
-    """One value of each for every sample."""
+class TDLoss(BootstrappingLoss):
+    """½δ², where δ = Q(s, a) − (r + γ max Q⁻(s', ·)). With `huber`, linear beyond |δ| = 1."""
 
-    loss: Tensor
-    error: Tensor
-    """Its size is the sample's priority."""
-    q: Tensor
-
-
-class Loss(Protocol):
-    def __call__(self, online: nn.Module, target: nn.Module, batch: Batch) -> LossTerms: ...
-
-
-class TDLoss:
-    """½δ², where δ = Q(s, a) − (r + γ max Q⁻(s', ·)).
-
-    With `double` the online network chooses the next action (van Hasselt et al. 2016).
-    With `huber` the loss grows linearly beyond |δ| = 1.
-    """
-
-    def __init__(self, double: bool = False, huber: bool = False) -> None:
-        self.double = double
-        self._linear_beyond = 1.0 if huber else torch.inf
+    def __init__(
+        self, double: bool = False, huber: bool = False, targets: Targets | None = None
+    ) -> None:
+        super().__init__(double, targets)
+        self.huber = huber
 
     def __call__(self, online: nn.Module, target: nn.Module, batch: Batch) -> LossTerms:
         with torch.no_grad():
             next_q = target(batch.next_observation)
-            if self.double:
-                next_value = double_value(online(batch.next_observation), next_q, batch.next_mask)
-            else:
-                next_value = max_value(next_q, batch.next_mask)
-            y = batch.reward + batch.discount * next_value
+            reward, follow = self.targets(online, target, batch, next_q)
+            y = reward + batch.discount * follow(next_q)
+        return _regress(taken(online(batch.observation), batch.action), y, self.huber)
 
-        q = taken(online(batch.observation), batch.action)
-        loss = F.huber_loss(q, y, reduction="none", delta=self._linear_beyond)
-        return LossTerms(loss, error=q.detach() - y, q=q.detach())
+
+class ReturnLoss:
+    """½ (Q(s, a) − G)², for batches whose reward is a whole return G, such as a λ-return."""
+
+    def __init__(self, huber: bool = False) -> None:
+        self.huber = huber
+
+    def check(self, online: nn.Module, target: nn.Module) -> None:
+        check_head(self, "mean", online)
+
+    def __call__(self, online: nn.Module, target: nn.Module, batch: Batch) -> LossTerms:
+        return _regress(taken(online(batch.observation), batch.action), batch.reward, self.huber)
+
+
+def _regress(q: Tensor, y: Tensor, huber: bool) -> LossTerms:
+    loss = F.huber_loss(q, y, reduction="none", delta=1.0 if huber else torch.inf)
+    return LossTerms(loss, error=q.detach() - y, q=q.detach())

@@ -1,6 +1,7 @@
 """Convolutional encoders."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Literal
 
 import torch
@@ -17,32 +18,22 @@ Precision = Literal["float32", "bfloat16"]
 
 
 class ConvEncoder(Encoder):
-    """Convolutions of the given (filters, kernel, stride) over patches, then one dense layer."""
+    """Convolutions over patches, then one dense layer."""
 
     def __init__(
         self,
-        space: Box,
-        patch: int,
-        layers: Sequence[tuple[int, int, int]],
+        patches: Patches,
+        convolutions: Sequence[nn.Module],
         width: int,
         layer_norm: bool,
-        normalize: bool,
-        precision: Precision,
     ) -> None:
         super().__init__()
-        self._bfloat16 = precision == "bfloat16"
-        least_side = 1
-        for _, kernel, stride in reversed(layers):
-            least_side = (least_side - 1) * stride + kernel
-        self.input = Patches(space, patch, least_side, normalize, getattr(torch, precision))
-
-        channels, sides = self.input.channels, [self.input.height, self.input.width]
-        self.convolutions = nn.Sequential()
-        for filters, kernel, stride in layers:
-            self.convolutions.extend([nn.Conv2d(channels, filters, kernel, stride), nn.ReLU(True)])
-            channels, sides = filters, [(side - kernel) // stride + 1 for side in sides]
+        self.input = patches
+        self.convolutions = nn.Sequential(*convolutions)
         self.convolutions.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.dense = nn.Linear(channels * sides[0] * sides[1], width)
+        with torch.no_grad():
+            blank = torch.zeros(1, patches.channels, patches.height, patches.width)
+            self.dense = nn.Linear(self.convolutions(blank).numel(), width)
         self.norm = nn.LayerNorm(width) if layer_norm else nn.Identity()
         self.features = width
 
@@ -51,7 +42,8 @@ class ConvEncoder(Encoder):
 
     def forward(self, observation: Tensor) -> Tensor:
         x = self.input(observation)
-        with torch.autocast("cuda" if x.is_cuda else "cpu", torch.bfloat16, self._bfloat16):
+        device, bfloat16 = "cuda" if x.is_cuda else "cpu", x.dtype == torch.bfloat16
+        with torch.autocast(device, torch.bfloat16, bfloat16, cache_enabled=False):
             x = self.dense(self.convolutions(x).permute(0, 2, 3, 1).flatten(1))
         return self.norm(x.float()).relu()
 
@@ -70,7 +62,7 @@ class NatureCNN(ConvEncoder):
         # 2x2 over patches of 4 is the paper's 8x8 with stride 4.
         layers = [(32, 2, 1), (64, 4, 2), (64, 3, 1)]
         space = _image_space(observation_space)
-        super().__init__(space, 4, layers, width, layer_norm, normalize, precision)
+        super().__init__(*_stack(space, 4, layers, normalize, precision), width, layer_norm)
 
 
 class CompactCNN(ConvEncoder):
@@ -90,11 +82,64 @@ class CompactCNN(ConvEncoder):
         patch = max(1, round(side / 21))
         stride = 2 if side / patch >= 15 else 1
         layers = [(filters[0], 1, 1), (filters[1], 3, stride), (filters[2], 3, 1)]
-        super().__init__(space, patch, layers, width, layer_norm, normalize, precision)
+        super().__init__(*_stack(space, patch, layers, normalize, precision), width, layer_norm)
         for layer in self.convolutions:
             if isinstance(layer, nn.Conv2d) and layer.bias is not None:
                 nn.init.kaiming_normal_(layer.weight)
                 nn.init.zeros_(layer.bias)
+
+
+class ImpalaCNN(ConvEncoder):
+    """For each of `filters`: a convolution, pooling by 2, and two residual blocks.
+
+    This is the deep network of Espeholt et al. 2018. It takes about six times the Nature CNN's
+    arithmetic, so it suits a GPU.
+    """
+
+    def __init__(
+        self,
+        observation_space: Space,
+        filters: Sequence[Count] = (16, 32, 32),
+        width: Count = 256,
+        layer_norm: bool = True,
+        normalize: bool = True,
+        precision: Precision = "float32",
+    ) -> None:
+        space = _image_space(observation_space)
+        patches = Patches(space, 1, 1, normalize, getattr(torch, precision))
+        layers: list[nn.Module] = []
+        for before, after in pairwise([patches.channels, *filters]):
+            layers += [nn.Conv2d(before, after, 3, padding=1), nn.MaxPool2d(3, 2, padding=1)]
+            layers += [_Residual(after), _Residual(after)]
+        super().__init__(patches, [*layers, nn.ReLU()], width, layer_norm)
+
+
+class _Residual(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.first, self.second = (nn.Conv2d(channels, channels, 3, padding=1) for _ in range(2))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.second(self.first(x.relu()).relu())
+
+
+def _stack(
+    space: Box,
+    patch: int,
+    layers: Sequence[tuple[int, int, int]],
+    normalize: bool,
+    precision: Precision,
+) -> tuple[Patches, list[nn.Module]]:
+    """Convolutions of the given (filters, kernel, stride), and patches large enough for them."""
+    least_side = 1
+    for _, kernel, stride in reversed(layers):
+        least_side = (least_side - 1) * stride + kernel
+    patches = Patches(space, patch, least_side, normalize, getattr(torch, precision))
+    channels, modules = patches.channels, list[nn.Module]()
+    for filters, kernel, stride in layers:
+        modules += [nn.Conv2d(channels, filters, kernel, stride), nn.ReLU(True)]
+        channels = filters
+    return patches, modules
 
 
 def _image_space(space: Space) -> Box:

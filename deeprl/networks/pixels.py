@@ -22,6 +22,7 @@ class Patches(nn.Module):
     """
 
     sources: Tensor
+    words: Tensor
     count: Tensor
     total: Tensor
     extremes: Tensor
@@ -32,14 +33,14 @@ class Patches(nn.Module):
         self, space: Box, patch: int, least_side: int, normalize: bool, dtype: torch.dtype
     ) -> None:
         super().__init__()
-        self._normalize, self._dtype = normalize, dtype
+        self._calibrating, self._dtype = normalize, dtype
         sources = _patch_sources(space.shape, patch, least_side)
         self.height, self.width, self.channels = sources.shape
         # Where bytes move in aligned fours, they move as words: four times fewer copies.
         is_bytes = np.dtype(space.dtype).itemsize == 1
         self._as_words = is_bytes and prod(space.shape) % 4 == 0 and _in_aligned_fours(sources)
-        sources = sources.flatten()[::4] // 4 if self._as_words else sources.flatten()
-        self.register_buffer("sources", sources, persistent=False)
+        self.register_buffer("sources", sources.flatten(), persistent=False)
+        self.register_buffer("words", sources.flatten()[::4] // 4, persistent=False)
 
         low, high, bounded = bounds(space)
         least, span = (low.min(), np.ptp([low, high]) or 1.0) if bounded.all() else (0.0, 1.0)
@@ -53,7 +54,9 @@ class Patches(nn.Module):
         self._scaling_dtype = dtype if is_bytes else torch.float32
 
     def observe(self, images: Tensor) -> None:
-        if not self._normalize or self.count >= _CALIBRATION_FRAMES:
+        # Remembered on the host, since reading the count would stall a GPU at every step.
+        self._calibrating = self._calibrating and int(self.count) < _CALIBRATION_FRAMES
+        if not self._calibrating:
             return
         x = self._rearrange(images).float()
         self.count += len(x)
@@ -73,11 +76,12 @@ class Patches(nn.Module):
 
     def _rearrange(self, images: Tensor) -> Tensor:
         """To (batch, height, width, channels)."""
-        x = images.reshape(len(images), -1).contiguous()
-        x = (x.view(torch.int32) if self._as_words else x).gather(
-            1, self.sources.expand(len(x), -1)
-        )
-        return x.view(images.dtype).view(len(x), self.height, self.width, self.channels)
+        x = images.flatten(1).contiguous()
+        if self._as_words and not torch.compiler.is_exporting():
+            x = x.view(torch.int32).gather(1, self.words.expand(len(x), -1)).view(images.dtype)
+        else:
+            x = x.gather(1, self.sources.expand(x.shape[0], -1))
+        return x.view(-1, self.height, self.width, self.channels)
 
 
 def _patch_sources(shape: tuple[int, ...], patch: int, least_side: int) -> Tensor:

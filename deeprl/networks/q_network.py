@@ -1,27 +1,49 @@
 """The Q-network."""
 
 from collections.abc import Callable
+from math import prod
+from typing import Any
 
-from gymnasium.spaces import Discrete
+from gymnasium.spaces import Space
 from torch import Tensor, nn
 
+from deeprl.actions import Choices
 from deeprl.networks.encoder import Encoder
 from deeprl.networks.heads import LinearHead
+from deeprl.networks.noisy import add_noise
 from deeprl.trees import Tree
+from deeprl.types import NonNegative
 
 
 class QNetwork(nn.Module):
-    """Q(s, ·) = head(encoder(s)). `head` is called with the numbers of features and actions."""
+    """Q(s, ·) = head(encoder(s)). `head` is called with the numbers of features and actions.
+
+    For factored actions the head gives a value for each choice in each dimension, and they come
+    out as (sample, dimension, choice). With `noise`, the last layers of both parts are noisy.
+    """
 
     def __init__(
         self,
         encoder: Encoder,
-        action_space: Discrete,
+        action_space: Space,
         head: Callable[[int, int], nn.Module] = LinearHead,
+        noise: NonNegative = 0.0,
+        action_bins: int = 3,
     ) -> None:
         super().__init__()
+        self._shape = Choices(action_space, action_bins).shape
         self.encoder = encoder
-        self.head = head(encoder.features, int(action_space.n))
+        self.head: Any = head(encoder.features, prod(self._shape))
+        if noise:
+            add_noise(self, ["encoder", "head"], noise)
 
     def forward(self, observation: Tree) -> Tensor:
-        return self.head(self.encoder(observation))
+        return self._by_dimension(self.head(self.encoder(observation)))
+
+    def distribution(self, observation: Tree) -> tuple[Tensor, Tensor]:
+        """For a distributional head: each action's atoms, and what the atoms stand for."""
+        atoms, meaning = self.head.distribution(self.encoder(observation))
+        return self._by_dimension(atoms), meaning
+
+    def _by_dimension(self, values: Tensor) -> Tensor:
+        return values if len(self._shape) == 1 else values.unflatten(-1, self._shape)

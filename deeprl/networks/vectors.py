@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from deeprl.networks.encoder import Encoder
 from deeprl.spaces import category_counts, space_tree
-from deeprl.trees import Tree, leaves, tree_map
+from deeprl.trees import Tree, leaves, leaves_like
 
 _CLIP = 10.0
 
@@ -23,7 +23,7 @@ def vector_input(space: spaces.Space, standardize: bool) -> Encoder:
 
 
 def multi_hot(places: Tensor, features: int) -> Tensor:
-    return torch.zeros(len(places), features, device=places.device).scatter_(1, places, 1.0)
+    return torch.zeros(places.shape[0], features, device=places.device).scatter_(1, places, 1.0)
 
 
 class Flat(Encoder):
@@ -104,5 +104,4 @@ class Concatenated(Encoder):
         return torch.cat([part(x) for part, x in self._pair(observation)], dim=1)
 
     def _pair(self, observation: Tree) -> list[tuple[Encoder, Tensor]]:
-        in_order = tree_map(lambda _, x: x, self._layout, observation)
-        return list(zip(self.parts, leaves(in_order), strict=True))
+        return list(zip(self.parts, leaves_like(self._layout, observation), strict=True))

@@ -2,10 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from math import inf
 
 import numpy as np
 
+from deeprl.actions import masked
 from deeprl.errors import UserError
 from deeprl.seeding import Random
 from deeprl.types import State
@@ -33,9 +33,9 @@ class Policy(ABC):
         return self.random.choices(range(len(q)), self.probabilities(q, counts))[0]
 
     def __call__(self, q: np.ndarray, mask: np.ndarray | None = None) -> np.ndarray:
-        """One action for each row of `q`."""
-        rows = q if mask is None else np.where(mask, q, -inf)
-        return np.array([self.choose(row) for row in rows.tolist()])
+        """One action for each row of `q`. Each dimension of a factored action chooses alone."""
+        rows = masked(q, mask).reshape(-1, q.shape[-1]).tolist()
+        return np.array([self.choose(row) for row in rows]).reshape(q.shape[:-1])
 
     def metrics(self) -> dict[str, float]:
         return {}

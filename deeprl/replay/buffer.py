@@ -2,6 +2,7 @@
 
 import torch
 
+from deeprl.acceleration import fits_on
 from deeprl.replay.nstep import NStepWindow
 from deeprl.replay.samplers import Sampler, UniformSampler
 from deeprl.replay.storage import Storage
@@ -9,7 +10,10 @@ from deeprl.types import Batch, Count, Share, State, Step, Task
 
 
 class ReplayBuffer:
-    """The last `capacity` transitions, drawn as batches of `n_step` returns."""
+    """The last `capacity` transitions, drawn as batches of `n_step` returns.
+
+    They lie on `device` if they fit there, and otherwise on the host.
+    """
 
     def __init__(
         self,
@@ -21,10 +25,14 @@ class ReplayBuffer:
         device: torch.device | str = "cpu",
     ) -> None:
         self.storage = Storage(task, capacity, device)
+        if not fits_on(device, self.storage.nbytes):
+            self.storage = Storage(task, capacity, "cpu")
+        self.device = self.storage.transitions.device
         self.window = NStepWindow(self.storage, n_step, gamma)
-        self.sampler = sampler or UniformSampler(device=device)
-        self._masked = task.masked
-        self._oldest, self._count = torch.zeros(2, dtype=torch.int64, device=device)
+        self.sampler = sampler or UniformSampler()
+        self.sampler.attach(self.storage.transitions.size, self.device)
+        self._masked = task.has_masks
+        self._oldest, self._count = torch.zeros(2, dtype=torch.int64, device=self.device)
 
     def __len__(self) -> int:
         return self.storage.transitions.count - self.storage.oldest
@@ -56,7 +64,15 @@ class ReplayBuffer:
             mask=self.storage.field("mask", first) if self._masked else None,
             next_mask=self.storage.field("next_mask", last) if self._masked else None,
             weight=weight,
+            number=numbers,
         )
+
+    def prioritize(self, batch: Batch, priority: torch.Tensor | None) -> None:
+        """Tell the sampler what the learner made of a batch."""
+        # Fetching priorities to the host would stall a GPU, so only if they are wanted.
+        wanted = type(self.sampler).prioritize is not Sampler.prioritize
+        if wanted and batch.number is not None and priority is not None:
+            self.sampler.prioritize(batch.number, priority.to(self.device))
 
     def state_dict(self) -> State:
         return {"storage": self.storage.state_dict(), "sampler": self.sampler.state_dict()}
@@ -69,3 +85,4 @@ class ReplayBuffer:
     def _publish_range(self) -> None:
         self._oldest.fill_(self.storage.oldest)
         self._count.fill_(self.storage.transitions.count)
+        self.sampler.track(self.storage.oldest, self.storage.transitions.count)

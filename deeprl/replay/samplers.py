@@ -1,40 +1,42 @@
 """Which transitions to replay."""
 
-from typing import Protocol
+from abc import ABC, abstractmethod
 
 import torch
 from torch import Tensor
 
-from deeprl.seeding import derive_seed
+from deeprl.draws import Draws
 from deeprl.types import State
 
 
-class Sampler(Protocol):
+class Sampler(ABC):
+    """Transitions are numbered as they arrive. Only `sample` is required."""
+
+    def __init__(self, seed: int = 0) -> None:
+        self.draws = Draws(seed)
+
+    @abstractmethod
     def sample(self, size: int, oldest: Tensor, count: Tensor) -> tuple[Tensor, Tensor | None]:
         """`size` transition numbers in [oldest, count), and their importance weights if any."""
 
-    def state_dict(self) -> State: ...
+    def attach(self, capacity: int, device: torch.device) -> None:
+        """Called once, by the buffer that this sampler serves."""
 
-    def load_state_dict(self, state: State) -> None: ...
+    def track(self, oldest: int, count: int) -> None:
+        """Called after each step: the buffer now holds the transitions [oldest, count)."""
 
-
-class UniformSampler:
-    """Every transition is equally likely."""
-
-    def __init__(self, seed: int = 0, device: torch.device | str = "cpu") -> None:
-        self._generator = torch.Generator(device).manual_seed(seed)
-
-    def sample(self, size: int, oldest: Tensor, count: Tensor) -> tuple[Tensor, None]:
-        # randint takes no tensor as a bound, and reading one would stall a GPU.
-        draws = torch.randint(2**62, (size,), generator=self._generator, device=oldest.device)
-        return draws % (count - oldest) + oldest, None
+    def prioritize(self, numbers: Tensor, priority: Tensor) -> None:
+        """Called after each update, with the loss's priority for each sample. It may be signed."""
 
     def state_dict(self) -> State:
-        return {"generator": self._generator.get_state()}
+        return self.draws.state_dict()
 
     def load_state_dict(self, state: State) -> None:
-        stored = state["generator"]
-        if stored.shape == self._generator.get_state().shape:
-            self._generator.set_state(stored)
-        else:  # the run moved between a GPU and a CPU, whose generators differ
-            self._generator.manual_seed(derive_seed(0, *stored.tolist()))
+        self.draws.load_state_dict(state)
+
+
+class UniformSampler(Sampler):
+    """Every transition is equally likely."""
+
+    def sample(self, size: int, oldest: Tensor, count: Tensor) -> tuple[Tensor, None]:
+        return oldest + self.draws.below(count - oldest, size), None

@@ -39,12 +39,12 @@ class Storage:
         record = {
             "frames": np.zeros((1, self.stack + 1), np.int32),
             "episode": np.zeros(1, np.int32),
-            "action": np.zeros(1, np.int64),
+            "action": np.zeros((1, *task.choices.shape[:-1]), np.int64),
             "reward": np.zeros(1, np.float32),
             "terminated": np.zeros(1, bool),
         }
-        if task.masked:
-            record["mask"] = record["next_mask"] = np.zeros((1, task.actions), bool)
+        if task.has_masks:
+            record["mask"] = record["next_mask"] = task.choices.exist[None]
         self.transitions = Ring(rows * self.lanes, record, device)
 
         self.oldest = 0

@@ -38,16 +38,18 @@ class Console:
         )
         self._printed_at = (0, monotonic())
         self._speed = 0.0
+        self._notes: set[str] = set()
 
     def begin(self, envs: Envs, agent: Agent) -> None:
         settings, task = self._settings, envs.task
         masks = " with masks" if task.masked else ""
         rows = {
             "env": f"{settings.env.id} x {task.num_envs}, {settings.suite} observations, "
-            f"{task.actions} actions{masks}",
+            f"{task.choices}{masks}",
             **_describe(settings.algo),
             "config": ", ".join(x for x in settings.files if not re.match("suite/|algo/.*/", x)),
-            "device": f"{settings.device}, {settings.precision}, threads={settings.threads}",
+            "device": f"{settings.device}, {settings.precision}, threads={settings.threads}, "
+            f"graphs={str(settings.graphs).lower()}, env.workers={settings.env.workers}",
             "memory": agent.replay_bytes() and f"replay will take {decimal(agent.replay_bytes())}",
             "steps": f"{settings.steps:,}"
             + (f", resuming at {envs.steps:,}" if envs.steps else ""),
@@ -87,6 +89,11 @@ class Console:
                 table.add_row(*map(Text, row))
             self._out.print(table)
 
+    def note(self, text: str) -> None:
+        if text not in self._notes:
+            self._notes.add(text)
+            self._out.print(text)
+
     def warn(self, text: str) -> None:
         print(text, file=sys.stderr)
 
@@ -109,7 +116,7 @@ def _describe(algo: dict[str, Any]) -> dict[str, str]:
     parts = {key: value for key, value in algo.items() if isinstance(value, dict)}
     own = {key: value for key, value in algo.items() if key not in parts and key != "name"}
     rows = {"algo": f"{algo['name']}: {_call(own)}"}
-    return rows | {f"  {key}": _call(part) for key, part in parts.items() if key != "network"}
+    return rows | {f"  {key}": _call(part) for key, part in parts.items()}
 
 
 def _call(node: Any) -> str:

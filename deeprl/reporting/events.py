@@ -4,12 +4,13 @@ torch's SummaryWriter writes from a thread, so its file has no known length at a
 full disk goes unreported.
 """
 
-import struct
 import time
+from io import BytesIO
 from pathlib import Path
 from textwrap import indent
 from typing import Any
 
+from PIL import Image
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
@@ -36,9 +37,10 @@ class EventFile:
         # Indented, it is a Markdown code block, in which no character has a meaning.
         self._write(step=step, summary=summary.text(tag, indent(text, "    ")))
 
-    def picture(self, step: int, tag: str, png: bytes) -> None:
-        width, height = struct.unpack(">II", png[16:24])
-        image = Summary.Image(width=width, height=height, colorspace=4, encoded_image_string=png)
+    def picture(self, step: int, tag: str, file: bytes) -> None:
+        """A PNG, or a GIF, which TensorBoard plays."""
+        width, height = Image.open(BytesIO(file)).size
+        image = Summary.Image(width=width, height=height, colorspace=4, encoded_image_string=file)
         self._write(step=step, summary=Summary(value=[Summary.Value(tag=tag, image=image)]))
 
     def hparams(self, values: dict[str, Any], metrics: list[str]) -> None:

@@ -50,8 +50,8 @@ class Recorder:
             self._score += score
             self._length += length
 
-    def log(self, step: int, seconds: float, metrics: dict[str, float]) -> float:
-        """Record the means since the last call, and return the steps per second."""
+    def log(self, step: int, seconds: float, metrics: dict[str, float]) -> dict[str, float]:
+        """Record the means since the last call, and return all that was recorded."""
         speed = (step - self._logged_at[0]) / (seconds - self._logged_at[1])
         scalars = {f"train/{name}": value for name, value in metrics.items()}
         scalars["time/steps_per_second"] = speed
@@ -64,16 +64,18 @@ class Recorder:
         self._logged_at = step, seconds
         self._events.scalars(step, scalars)
         self._flush()
-        return speed
+        return scalars
 
-    def log_evaluation(self, step: int, evaluation: Evaluation) -> None:
+    def log_evaluation(self, step: int, evaluation: Evaluation) -> dict[str, float]:
         length = sum(evaluation.lengths) / len(evaluation.lengths)
         scalars = {"return": evaluation.mean, "return_std": evaluation.std, "length": length}
-        self._events.scalars(step, {f"eval/{name}": value for name, value in scalars.items()})
+        scalars = {f"eval/{name}": value for name, value in scalars.items()}
+        self._events.scalars(step, scalars)
         self._flush()
+        return scalars
 
-    def log_picture(self, step: int, name: str, png: bytes) -> None:
-        self._events.picture(step, name, png)
+    def log_picture(self, step: int, name: str, file: bytes) -> None:
+        self._events.picture(step, name, file)
 
     def close(self) -> None:
         self._files.close()

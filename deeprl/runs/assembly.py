@@ -6,10 +6,10 @@ from typing import Any
 
 from deeprl.agents import Agent
 from deeprl.building import build_agent
+from deeprl.cores import cores
 from deeprl.envs import Envs, make_envs
 from deeprl.envs.making import time_limit
 from deeprl.evaluation import Evaluation, play
-from deeprl.hardware import cores
 from deeprl.seeding import derive_seed
 from deeprl.settings import Settings
 from deeprl.types import Task
@@ -22,19 +22,24 @@ def training_envs(settings: Settings) -> Envs:
         settings,
         settings.env.num_envs,
         derive_seed(settings.seed, "training"),
+        workers=int(settings.env.workers),
         clip_rewards=settings.env.clip_rewards,
         life_loss_terminates=settings.env.life_loss_terminates,
     )
 
 
 def training_agent(settings: Settings, envs: Envs) -> Agent:
-    hardware = {"device": settings.device, "precision": settings.precision}
+    hardware = {
+        "device": settings.device,
+        "precision": settings.precision,
+        "graphs": settings.graphs is True,
+    }
     return _agent(settings, envs.task, env=envs.example, **hardware)
 
 
 def acting_agent(settings: Settings, task: Task, device: str) -> Agent:
     """An agent to load weights into. It acts in float32, so that it scores alike everywhere."""
-    return _agent(settings, task, env=None, device=device, precision="float32")
+    return _agent(settings, task, env=None, device=device, precision="float32", graphs=False)
 
 
 def score(
@@ -46,7 +51,9 @@ def score(
     # A user's environment may be too heavy for more copies than training has.
     most = _EVALUATION_SLOTS if settings.suite == "atari" else settings.env.num_envs
     slots = min(episodes, _EVALUATION_SLOTS, most)
-    with closing(_envs(settings, slots, seed, fallback_time_limit=cap)) as envs:
+    # Nothing overlaps with an evaluation, so a single worker would gain nothing.
+    workers = 0 if settings.env.workers in (1, "auto") else settings.env.workers
+    with closing(_envs(settings, slots, seed, workers=workers, fallback_time_limit=cap)) as envs:
         epsilon, policy_seed = settings.eval.epsilon, derive_seed(seed, "policy")
         return Evaluation(*play(agent, envs, episodes, epsilon, policy_seed, each_step), cap)
 
@@ -57,7 +64,7 @@ def final_evaluation_seed(seed: int) -> int:
 
 def _envs(settings: Settings, num_envs: int, seed: int, **options: Any) -> Envs:
     env = settings.env
-    return make_envs(env.id, num_envs, seed, kwargs=env.kwargs, threads=cores(), **options)
+    return make_envs(env.id, num_envs, seed, threads=cores(), **env.shaping, **options)
 
 
 def _agent(settings: Settings, task: Task, **context: Any) -> Agent:

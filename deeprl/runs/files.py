@@ -4,10 +4,16 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+import filelock
+import yaml
 
 from deeprl.errors import UserError
 
 FORMAT_VERSION = 1
+_LARGEST_CONFIG_BYTES = 2**20
+LOCK = ".lock"
 
 
 def write_atomically(path: Path, data: bytes) -> None:
@@ -22,6 +28,45 @@ def write_atomically(path: Path, data: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_output(path: Path, data: bytes) -> None:
+    """A file that the user asked for."""
+    try:
+        path.expanduser().parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path.expanduser(), data)
+    except OSError as error:
+        raise UserError(f"{path} cannot be written: {error.strerror}.") from None
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    # The system releases the lock when its process dies, so a kill leaves none behind.
+    try:
+        lock = filelock.FileLock(folder / LOCK).acquire(blocking=False)
+    except filelock.Timeout:
+        raise UserError(f"Another process is training in {folder}. Stop it first.") from None
+    except OSError as error:
+        raise UserError(f"{folder} cannot be written: {error.strerror}.") from None
+    with lock:
+        yield
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """Plain YAML: `${...}` in a stored config stays text."""
+    with reading(path):
+        if path.stat().st_size > _LARGEST_CONFIG_BYTES:
+            raise ValueError("it is over a megabyte")
+        text = path.read_bytes()
+        depth = 0
+        for event in yaml.parse(text, yaml.CSafeLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if isinstance(event, yaml.AliasEvent) or depth > 100:
+                raise ValueError("it has YAML aliases, or is nested too deep")
+        config = yaml.load(text, yaml.CSafeLoader)
+        check_format(config.pop("format_version"), path)
+        return dict(config)
 
 
 @contextmanager

@@ -2,28 +2,26 @@
 
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import asdict
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-import filelock
 import msgspec
 import yaml
 from msgspec.structs import replace
 
 from deeprl.envs import MDP_FILE_ID
+from deeprl.envs.factories import without_random_part
 from deeprl.errors import UserError
-from deeprl.runs.files import FORMAT_VERSION, check_format, reading, write_atomically
+from deeprl.runs.files import FORMAT_VERSION, LOCK, locked, read_config, reading, write_atomically
 from deeprl.runs.statefile import read_state, write_state
 from deeprl.settings import Settings, parse_settings
 from deeprl.spaces import space_from_data, space_to_data
 from deeprl.types import State, Task
 
-_LARGEST_CONFIG_BYTES = 2**20
 _SPACES = "observation_space", "action_space"
 
 
@@ -37,7 +35,6 @@ class RunFolder:
         self.best_agent = self.path / "best.safetensors"
         self.checkpoint = self.path / "checkpoint"
         self._mdp = self.path / "mdp.yaml"
-        self._lock = self.path / ".lock"
 
     @classmethod
     def create(cls, settings: Settings) -> "RunFolder":
@@ -47,7 +44,9 @@ class RunFolder:
                 folder = cls(settings.run_dir)
                 folder.path.mkdir(parents=True, exist_ok=True)
                 return folder
-            name = f"{settings.algo['name']}-{settings.env.id.rpartition(':')[2]}"
+            name = (
+                f"{settings.algo['name']}-{without_random_part(settings.env.id).rpartition(':')[2]}"
+            )
             name = f"{name.replace('/', '-')}-seed{settings.seed}-{datetime.now():%Y%m%d-%H%M%S}"
             Path("runs").mkdir(exist_ok=True)
             for attempt in count(1):
@@ -65,7 +64,7 @@ class RunFolder:
             ) from None
 
     def check_unused(self) -> None:
-        leftovers = {self._lock.name, f"{self.config.name}.partial"}
+        leftovers = {LOCK, f"{self.config.name}.partial"}
         with reading(self.path):
             used = self.path.is_dir() and any(x.name not in leftovers for x in self.path.iterdir())
         if used:
@@ -78,17 +77,8 @@ class RunFolder:
                 )
             )
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        # The system releases the lock when its process dies, so a kill leaves none behind.
-        try:
-            lock = filelock.FileLock(self._lock).acquire(blocking=False)
-        except filelock.Timeout:
-            raise UserError(f"Another process is training in {self.path}. Stop it first.") from None
-        except OSError as error:
-            raise UserError(f"{self.path} cannot be written: {error.strerror}.") from None
-        with lock:
-            yield
+    def locked(self) -> AbstractContextManager[None]:
+        return locked(self.path)
 
     def size_bytes(self) -> int:
         return sum(path.stat().st_size for path in self.path.rglob("*") if path.is_file())
@@ -103,17 +93,10 @@ class RunFolder:
         write_atomically(self.config, settings_as_yaml(settings).encode())
 
     def read_settings(self) -> Settings:
-        """Plain YAML: `${...}` in a stored config stays text."""
         with reading(self.config):
             if not self.config.is_file():
                 raise UserError(f"{self.path} is not a run folder: it has no {self.config.name}.")
-            if self.config.stat().st_size > _LARGEST_CONFIG_BYTES:
-                raise ValueError("it is over a megabyte")
-            text = self.config.read_bytes()
-            if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text)):
-                raise ValueError("it has YAML aliases")
-            config = yaml.safe_load(text)
-            check_format(config.pop("format_version"), self.config)
+            config = read_config(self.config)
             try:
                 return self._located(parse_settings(config))
             except UserError as error:

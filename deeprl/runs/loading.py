@@ -10,13 +10,14 @@ from gymnasium.spaces import Box
 
 from deeprl.agents import Agent
 from deeprl.agents.trained import TrainedAgent
+from deeprl.envs.factories import Factory, register
 from deeprl.errors import UserError
 from deeprl.evaluation import Evaluation
 from deeprl.hardware import cpu_setup, resolve_device
 from deeprl.runs.assembly import acting_agent, final_evaluation_seed, score
 from deeprl.runs.folder import RunFolder, read_agent
 from deeprl.runs.trust import check_trust
-from deeprl.settings import parse_settings
+from deeprl.settings import Settings, parse_settings
 from deeprl.spaces import space_tree
 from deeprl.trees import leaves
 from deeprl.types import State, Task
@@ -52,10 +53,10 @@ def evaluate(
     best: bool = False,
     device: str = "cpu",
     trust: str | Collection[str] = (),
+    env: Factory | None = None,
 ) -> Evaluation:
     """Score a stored agent. What is not given is as in the run's own final evaluation."""
-    settings = RunFolder(run).read_settings()
-    check_trust(settings, as_names(trust))
+    settings = settings_with_env(run, trust, env)
     config = msgspec.to_builtins(settings)
     given = {"episodes": episodes, "epsilon": epsilon}
     config["eval"] |= {key: value for key, value in given.items() if value is not None}
@@ -65,6 +66,17 @@ def evaluate(
         return score(
             agent, settings, final_evaluation_seed(settings.seed if seed is None else seed)
         )
+
+
+def settings_with_env(
+    run: str | os.PathLike[str], trust: str | Collection[str], factory: Factory | None
+) -> Settings:
+    """A run's settings, once it is safe and possible to make its environment too."""
+    settings = RunFolder(run).read_settings()
+    check_trust(settings, as_names(trust))
+    if factory is not None:
+        register(settings.env.id, factory)
+    return settings
 
 
 def agent_path(folder: RunFolder, best: bool = False) -> Path:
@@ -81,8 +93,8 @@ def load_weights(agent: Agent, task: Task, stored: State, path: Path) -> None:
     old = stored["task"]
     if _layout(old) != _layout(task):
         raise UserError(
-            f"{path} is for observations {old.observation_space} and {old.actions} actions, "
-            f"not {task.observation_space} and {task.actions}."
+            f"{path} is for observations {old.observation_space} and {old.choices}, "
+            f"not {task.observation_space} and {task.choices}."
         )
     try:
         agent.load_weights(stored["weights"])
@@ -98,7 +110,10 @@ def load_weights(agent: Agent, task: Task, stored: State, path: Path) -> None:
 def _layout(task: Task) -> list[Any]:
     """What weights depend on: a Box's shape but not its bounds, and all of any other space."""
     parts = leaves(space_tree(task.observation_space))
-    return [task.actions, *(part.shape if isinstance(part, Box) else part for part in parts)]
+    return [
+        task.choices.exist.tolist(),
+        *(part.shape if isinstance(part, Box) else part for part in parts),
+    ]
 
 
 def as_names(trust: str | Collection[str]) -> list[str]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from rich.filesize import decimal
 
+from deeprl.acceleration import fits_on
 from deeprl.agents import Agent
 from deeprl.errors import UserError
 from deeprl.hardware import memory_bytes
@@ -22,13 +23,19 @@ def check_budget(settings: Settings) -> None:
             f"steps={settings.steps} ends before warm-up does, so nothing would be learnt. "
             f"Raise steps, or lower algo.warmup_steps={warmup}."
         )
+    if settings.steps <= float(period := settings.algo.get("update_every") or -1):
+        raise UserError(
+            f"steps={settings.steps} ends before the first update, so nothing would be learnt. "
+            f"Raise steps, or lower algo.update_every={period}."
+        )
 
 
 def check_memory(settings: Settings, agent: Agent) -> None:
-    needed, present = agent.replay_bytes(), memory_bytes(settings.device)
-    if needed > present:
+    needed = agent.replay_bytes()
+    on_host = settings.device == "cpu" or not fits_on(settings.device, needed)
+    if on_host and needed > (present := memory_bytes()):
         raise UserError(
-            f"Replay would take {decimal(needed)}, and the memory of {settings.device} is "
+            f"Replay would take {decimal(needed)}, and this machine's memory is "
             f"{decimal(present)}. Lower algo.replay.capacity."
         )
 

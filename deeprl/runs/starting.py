@@ -1,12 +1,14 @@
 """Starting a new run, or taking up a stored one."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from deeprl.agents import Agent
 from deeprl.agents.trained import TrainedAgent
@@ -14,14 +16,16 @@ from deeprl.envs import Envs
 from deeprl.errors import UserError
 from deeprl.hardware import cpu_setup, resolve_hardware
 from deeprl.runs.assembly import training_agent, training_envs
+from deeprl.runs.callbacks import Callback
 from deeprl.runs.checkpoints import Checkpoints
 from deeprl.runs.files import reading
 from deeprl.runs.folder import RunFolder, read_agent
 from deeprl.runs.loading import agent_path, load, load_weights
 from deeprl.runs.preflight import check_budget, check_disk, check_memory
+from deeprl.runs.records import Curve, read_episodes, read_history
 from deeprl.runs.stopwatch import Stopwatch
 from deeprl.runs.training import Training
-from deeprl.runs.trust import check_trust, foreign_packages, refuse_internals
+from deeprl.runs.trust import foreign_packages, refuse_internals
 from deeprl.settings import Settings
 from deeprl.types import Task
 
@@ -38,6 +42,16 @@ class Run:
     def agent(self) -> TrainedAgent:
         return load(self.path, trust=foreign_packages(self.settings))
 
+    @cached_property
+    def history(self) -> dict[str, Curve]:
+        """Each scalar in TensorBoard, such as "episode/return", as arrays of steps and values."""
+        return read_history(self.path)
+
+    @cached_property
+    def episodes(self) -> dict[str, np.ndarray]:
+        """The step, seconds, return and length of each training episode."""
+        return read_episodes(RunFolder(self.path).episodes)
+
     def __fspath__(self) -> str:
         return os.fspath(self.path)
 
@@ -45,7 +59,7 @@ class Run:
         return f"Run({str(self.path)!r}, eval_return_mean={self.summary['eval_return_mean']:g})"
 
 
-def start(settings: Settings) -> Run:
+def start(settings: Settings, callbacks: Sequence[Callback] = ()) -> Run:
     clock = Stopwatch()
     refuse_internals(settings)
     settings = resolve_hardware(settings)
@@ -59,14 +73,14 @@ def start(settings: Settings) -> Run:
         with folder.locked():
             folder.check_unused()  # again, now that no other process can get in between
             settings = folder.adopt(settings)
-            Training(settings, folder, envs, agent, clock, Checkpoints(folder.checkpoint)).run()
+            checkpoints = Checkpoints(folder.checkpoint)
+            Training(settings, folder, envs, agent, clock, checkpoints, callbacks).run()
     return Run(folder.path, settings, folder.read_summary())
 
 
-def resume(folder: RunFolder, settings: Settings, trust: Collection[str]) -> Run:
+def resume(folder: RunFolder, settings: Settings, callbacks: Sequence[Callback] = ()) -> Run:
     """Continue the run in `folder`. `settings` are its own, but for what may change."""
     clock = Stopwatch()
-    check_trust(settings, trust)
     settings = resolve_hardware(settings)
     with folder.locked():
         finished_at = folder.read_summary()["steps"] if folder.summary.exists() else None
@@ -76,11 +90,17 @@ def resume(folder: RunFolder, settings: Settings, trust: Collection[str]) -> Run
             if not settings.log.quiet:
                 print(f"{folder.path} is finished. Extend it with steps= above {finished_at}.")
             return Run(folder.path, settings, folder.read_summary())
-        _continue(folder, settings, clock, finished=finished_at is not None)
+        _continue(folder, settings, clock, callbacks, finished=finished_at is not None)
     return Run(folder.path, settings, folder.read_summary())
 
 
-def _continue(folder: RunFolder, settings: Settings, clock: Stopwatch, finished: bool) -> None:
+def _continue(
+    folder: RunFolder,
+    settings: Settings,
+    clock: Stopwatch,
+    callbacks: Sequence[Callback],
+    finished: bool,
+) -> None:
     checkpoints = Checkpoints(folder.checkpoint)
     state = checkpoints.load()
     if state is None and finished:
@@ -95,7 +115,7 @@ def _continue(folder: RunFolder, settings: Settings, clock: Stopwatch, finished:
     with cpu_setup(int(settings.threads)), closing(training_envs(settings)) as envs:
         agent = _checked_agent(settings, envs)
         check_disk(settings, agent, already_stored=folder.size_bytes())
-        training = Training(settings, folder, envs, agent, clock, checkpoints)
+        training = Training(settings, folder, envs, agent, clock, checkpoints, callbacks)
         if state is None:
             _take_initial_weights(settings, agent, envs.task)
         else:

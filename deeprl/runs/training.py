@@ -2,10 +2,12 @@
 
 import errno
 import shlex
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict
 
 from deeprl.agents import Agent
+from deeprl.agents.trained import TrainedAgent
 from deeprl.envs import Envs
 from deeprl.errors import NotFiniteError, UserError
 from deeprl.evaluation import Evaluation
@@ -17,6 +19,7 @@ from deeprl.reporting.regret import Regret
 from deeprl.reporting.summary import summarize
 from deeprl.reporting.tables import value_table
 from deeprl.runs.assembly import acting_agent, final_evaluation_seed, score
+from deeprl.runs.callbacks import Callback, Progress
 from deeprl.runs.checkpoints import Checkpoints
 from deeprl.runs.files import write_atomically
 from deeprl.runs.folder import RunFolder, read_agent, settings_as_yaml, write_agent
@@ -27,6 +30,7 @@ from deeprl.schedules import next_tick, ticks
 from deeprl.seeding import derive_seed
 from deeprl.settings import Settings
 from deeprl.types import State
+from deeprl.watching.clip import film_clip
 
 _OUT_OF_SPACE = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
 
@@ -40,9 +44,11 @@ class Training:
         agent: Agent,
         clock: Stopwatch,
         checkpoints: Checkpoints,
+        callbacks: Sequence[Callback] = (),
     ) -> None:
         self._settings, self._folder, self._envs, self._agent = settings, folder, envs, agent
         self._clock, self._checkpoints = clock, checkpoints
+        self._callbacks, self._stopped = callbacks, False
         self._console = Console(settings)
         self._recorder = Recorder(folder.path, folder.episodes, Regret.of(envs.example))
         self._interrupts = Interrupts()
@@ -97,6 +103,8 @@ class Training:
                 self._recorder.add_episodes(step, envs.steps, self._clock.seconds())
             if envs.steps >= due or interrupts.pending:
                 due = self._do_chores()
+                if self._stopped:
+                    return
 
     def _do_chores(self) -> int:
         """Do what is due, and return the step at which something next will be."""
@@ -117,7 +125,7 @@ class Training:
         return due
 
     def _finish(self) -> None:
-        step = self._envs.steps
+        step, self._stopped = self._envs.steps, True
         if self._last["log"] < step:
             self._log()
         write_agent(self._folder.final_agent, self._agent.weights(), self._envs.task, step, None)
@@ -133,8 +141,23 @@ class Training:
 
     def _log(self) -> None:
         step = self._last["log"] = self._envs.steps
-        speed = self._recorder.log(step, self._clock.seconds(), self._agent.metrics())
-        self._console.progress(step, speed, self._recorder.recent_return)
+        scalars = self._recorder.log(step, self._clock.seconds(), self._agent.metrics())
+        self._console.progress(step, scalars["time/steps_per_second"], self._recorder.recent_return)
+        for note in self._agent.notes():
+            self._console.note(note)
+        self._call_back(scalars)
+
+    def _call_back(self, scalars: dict[str, float]) -> None:
+        def copy_agent() -> TrainedAgent:
+            return TrainedAgent(self._frozen_agent(), self._envs.task)
+
+        if self._callbacks:
+            step, seconds = self._envs.steps, self._clock.seconds()
+            progress = Progress(step, seconds, scalars, self._stopped, copy_agent)
+            with self._clock.paused():
+                for callback in self._callbacks:
+                    callback(progress)
+            self._stopped |= progress.stopped
 
     def _evaluate_periodically(self) -> None:
         evaluation = self._evaluate(derive_seed(self._settings.seed, "eval", self._envs.steps))
@@ -150,8 +173,8 @@ class Training:
                 raise NotFiniteError(f"In the evaluation after step {step:,}: {error}") from None
             if not best.exists() or evaluation.mean >= read_agent(best)["score"]:
                 write_agent(best, copy.weights(), task, step, evaluation.mean)
-        self._recorder.log_evaluation(step, evaluation)
         self._last["eval"] = step
+        self._call_back(self._recorder.log_evaluation(step, evaluation))
         return evaluation
 
     def _illustrate(self) -> None:
@@ -161,6 +184,17 @@ class Training:
                 write_atomically(self._folder.path / f"{name}.png", png)
                 self._recorder.log_picture(self._envs.steps, name, png)
             self._console.table(value_table(agent, env))
+            if self._settings.log.clip:
+                self._log_clip(agent)
+
+    def _log_clip(self, agent: Agent) -> None:
+        try:
+            gif = film_clip(agent, self._settings, final_evaluation_seed(self._settings.seed))
+        except Exception as error:  # the environment's drawing must not cost the user a run
+            self._console.note(f"There is no clip, as the environment failed to draw: {error}")
+            return
+        if gif is not None:
+            self._recorder.log_picture(self._envs.steps, "clip", gif)
 
     def _frozen_agent(self) -> Agent:
         """A copy that is exactly what `deeprl.load` gives, and whose use cannot alter training."""

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from importlib import import_module
 from typing import Any
 
+from deeprl.envs.wrapping import wrapper_name
 from deeprl.errors import UserError, suggest
 from deeprl.settings import Settings
 
@@ -12,6 +13,29 @@ _COMPONENT_PACKAGES = {
     f"deeprl.{name}" for name in ("agents", "learners", "losses", "networks", "policies", "replay")
 }
 _TORCH_TARGETS = {f"torch.optim.{name}" for name in ("Adagrad", "Adam", "AdamW", "RMSprop", "SGD")}
+# None of these touches a file or calls what it is given.
+_GYMNASIUM_WRAPPERS = {
+    f"gymnasium.wrappers.{name}"
+    for name in (
+        "ClipReward",
+        "DelayObservation",
+        "DiscretizeAction",
+        "DiscretizeObservation",
+        "FilterObservation",
+        "FlattenObservation",
+        "FrameStackObservation",
+        "GrayscaleObservation",
+        "MaxAndSkipObservation",
+        "NormalizeReward",
+        "RescaleAction",
+        "RescaleObservation",
+        "ReshapeObservation",
+        "ResizeObservation",
+        "StickyAction",
+        "TimeAwareObservation",
+        "TimeLimit",
+    )
+}
 
 
 def foreign_packages(settings: Settings, *, with_env: bool = True) -> list[str]:
@@ -28,10 +52,10 @@ def check_trust(settings: Settings, trust: Collection[str], *, with_env: bool = 
         raise UserError(
             f"This run names code outside deeprl's components: "
             f"{', '.join(_foreign_names(settings, with_env))}. Opening it would run that code. "
-            f"If you trust it, add trust={names} to train, --trust {names} to evaluate, "
+            f"If you trust it, add trust={names} to train, --trust {names} to other commands, "
             f"or trust={needed} in Python."
         )
-    for target in _foreign_names(settings, with_env=False):
+    for target in _foreign_targets(settings, with_env):
         # A trusted package must not be a way to reach what it imports, as in my_pkg.os.system.
         try:
             home = getattr(pkgutil.resolve_name(target), "__module__", None) or "?"
@@ -43,14 +67,20 @@ def check_trust(settings: Settings, trust: Collection[str], *, with_env: bool = 
 
 def refuse_internals(settings: Settings) -> None:
     """Trusting "deeprl" would sound harmless, yet some of its helpers call what they are given."""
-    for target in _foreign_names(settings, with_env=False):
+    for target in _foreign_targets(settings, with_env=True):
         if _package(target) == "deeprl":
             public = [f"{home}.{x}" for home in _COMPONENT_PACKAGES for x in _exports(home)]
             raise UserError(f"{target} is not a component of deeprl.{suggest(target, public)}")
 
 
-def _foreign_names(settings: Settings, with_env: bool) -> list[str]:
+def _foreign_targets(settings: Settings, with_env: bool) -> list[str]:
+    wrappers = map(wrapper_name, settings.env.wrappers if with_env else ())
     names = [target for target in _targets(settings.algo) if not _is_known(target)]
+    return names + [name for name in wrappers if name not in _GYMNASIUM_WRAPPERS]
+
+
+def _foreign_names(settings: Settings, with_env: bool) -> list[str]:
+    names = _foreign_targets(settings, with_env)
     module, _, name = settings.env.id.rpartition(":")
     if with_env and module:
         names.append(module)

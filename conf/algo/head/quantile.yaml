@@ -1,0 +1,5 @@
+_target_: deeprl.networks.QuantileHead
+_partial_: true
+quantiles: 16
+dueling: true
+init_scale: 0.1

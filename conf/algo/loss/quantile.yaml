@@ -1,0 +1,3 @@
+_target_: deeprl.losses.QuantileLoss
+double: false
+kappa: 1.0

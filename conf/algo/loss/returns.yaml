@@ -1,0 +1,2 @@
+_target_: deeprl.losses.ReturnLoss
+huber: false

@@ -1,0 +1,9 @@
+# Q(λ) on parallel rollouts, with no replay and no target network.
+defaults:
+  - head: dueling
+  - loss: returns
+  - optimizer: adam
+  - policy: epsilon_greedy
+  - /preset/pqn: ${suite}
+  - optional /tuning/pqn: ${env}
+  - _self_

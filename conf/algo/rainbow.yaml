@@ -1,0 +1,12 @@
+# dqn, with C51, double targets, prioritised replay and noisy layers.
+defaults:
+  - dqn
+  - _self_
+  - override head: categorical
+  - override loss: categorical
+  - override replay: prioritized
+  - override policy: greedy
+loss:
+  double: true
+network:
+  noise: 0.5

@@ -1,0 +1,5 @@
+# @package algo.loss.targets
+_target_: deeprl.losses.Munchausen
+alpha: 0.9
+temperature: 0.03
+clip: 1.0

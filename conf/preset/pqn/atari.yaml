@@ -1,0 +1,4 @@
+# @package _global_
+defaults: [image, _self_]
+algo:
+  scale_rewards: false # they are clipped

@@ -1,0 +1,21 @@
+# @package _global_
+steps: 300000
+env:
+  num_envs: 32
+algo:
+  _target_: deeprl.agents.RolloutAgent
+  gamma: ${deeprl.gamma:0.99}
+  trace_decay: 0.9 # λ
+  lr: 1.0e-3
+  warmup_steps: 0
+  batch_size: 128
+  update_every: 1024 # the rollout, summed over environments
+  epochs: 4
+  scale_rewards: true
+  network:
+    _target_: deeprl.networks.QNetwork
+    noise: 0.0
+  learner:
+    _target_: deeprl.learners.Learner
+    max_grad_norm: 10.0
+    final_lr_share: 0.0

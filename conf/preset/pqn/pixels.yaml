@@ -1,0 +1,11 @@
+# @package _global_
+defaults: [common, _self_]
+steps: 1000000
+algo:
+  trace_decay: 0.65
+  lr: 5.0e-4
+  batch_size: 64
+  epochs: 2
+  policy:
+    end: 0.005
+    decay_steps: ${deeprl.share:0.1}

@@ -1,0 +1,128 @@
+"""The kernels that one call of a function ran, backward pass and optimiser included."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.overrides import TorchFunctionMode
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves, tree_map_only
+
+_READS = {"numpy", "tolist", "__array__", "__dlpack__"}
+# An out= tensor settles these.
+_ALLOCATION_OPTIONS = {"dtype", "layout", "device", "pin_memory"}
+
+
+class Recording(TorchDispatchMode):
+    """Each kernel is bound to the very tensors that it used, so a view needs no replay."""
+
+    def __init__(self, device: torch.device) -> None:
+        super().__init__()
+        self._device = device
+        self.kernels: list[Callable[[], Any]] = []
+        self.generators: dict[int, torch.Generator] = {}
+        self.outline: list[Any] = []
+        """The operations with all their arguments but the tensors' contents."""
+        self.flaw: str | None = None
+        """Why running the kernels again would not do what calling the function again does."""
+
+    def of(self, function: Callable[[], Any]) -> Any:
+        with _HostReads(self), self:
+            return function()
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        return False  # or torch would import its compiler, which takes most of a second
+
+    def __torch_dispatch__(self, op: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        result = op(*args, **kwargs)
+        inputs = tree_leaves((args, kwargs))
+        tensors = [x for x in inputs if isinstance(x, Tensor)]
+        outputs = [x for x in tree_leaves(result) if isinstance(x, Tensor)]
+        self.flaw = self.flaw or self._flaw(op, tensors, outputs)
+        self.outline.append([op, *map(self._described, inputs)])
+        writes = op._schema.is_mutable and torch.Tag.inplace_view not in op.tags
+        if not self.flaw and (writes or not _only_views(tensors, outputs)):
+            # Aliases, since the function may go on to reshape the originals in place.
+            args, kwargs, held = tree_map_only(Tensor, Tensor.detach, (args, kwargs, result))
+            self.kernels.append(
+                partial(op, *args, **kwargs) if writes else _into(held, op, args, kwargs)
+            )
+        return result
+
+    def _flaw(self, op: Any, tensors: list[Tensor], outputs: list[Tensor]) -> str | None:
+        if op is torch.ops.aten.lift_fresh.default:
+            return "it makes a tensor from Python or NumPy data"
+        masks = any(x.dtype in (torch.bool, torch.uint8) for x in tensors[1:])
+        if op is torch.ops.aten.index.Tensor and not masks:
+            return None
+        if {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape} & set(op.tags):
+            return f"it depends on a tensor's values in {op}"
+        if any(x.device.type != self._device.type for x in outputs):
+            return f"it leaves {self._device} in {op}"
+        return None
+
+    def _described(self, value: Any) -> Any:
+        if isinstance(value, torch.Generator):
+            identity = value._cdata  # type: ignore[attr-defined]
+            self.generators[identity] = value
+            return identity
+        return (value.shape, value.dtype) if isinstance(value, Tensor) else repr(value)
+
+
+class _HostReads(TorchFunctionMode):
+    """These ways to read a tensor run no kernel, so the recording would not see them."""
+
+    def __init__(self, recording: Recording) -> None:
+        super().__init__()
+        self._recording = recording
+
+    def __torch_function__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if (name := getattr(function, "__name__", "")) in _READS:
+            self._recording.flaw = f"it calls {name}() on a tensor"
+        return function(*args, **kwargs or {})
+
+
+def _only_views(inputs: list[Tensor], outputs: list[Tensor]) -> bool:
+    memory = {x.untyped_storage()._cdata for x in inputs}
+    return all(x.untyped_storage()._cdata in memory for x in outputs)
+
+
+def _into(result: Any, op: Any, args: Any, kwargs: dict[str, Any]) -> Callable[[], Any]:
+    """A call of `op` that writes to the tensors of `result`."""
+    outputs = result if isinstance(result, tuple) else (result,)
+    variant = _out_variant(op)
+    if variant is not None and all(output is not None for output in outputs):
+        names = {argument.name: argument.is_out for argument in variant._schema.arguments}
+        outs = dict(zip(filter(names.get, names), outputs, strict=True))
+        return partial(variant, *args, **{k: v for k, v in kwargs.items() if k in names}, **outs)
+
+    def run_and_copy() -> None:
+        fresh = op(*args, **kwargs)
+        for old, new in zip(outputs, fresh if isinstance(fresh, tuple) else (fresh,), strict=True):
+            for to, source in zip(tree_leaves(old), tree_leaves(new), strict=True):
+                if to is not None:
+                    to.copy_(source)
+
+    return run_and_copy
+
+
+@cache
+def _out_variant(op: Any) -> Any:
+    def inputs(overload: Any) -> list[tuple[str, str]]:
+        return [
+            (argument.name, str(argument.type))
+            for argument in overload._schema.arguments
+            if not (
+                argument.is_out or (argument.kwarg_only and argument.name in _ALLOCATION_OPTIONS)
+            )
+        ]
+
+    for name in op.overloadpacket.overloads():
+        other = getattr(op.overloadpacket, name)
+        if any(x.is_out for x in other._schema.arguments) and inputs(other) == inputs(op):
+            return other
+    return None

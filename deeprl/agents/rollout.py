@@ -1,0 +1,144 @@
+"""Q(λ) on fresh rollouts, with no replay and no target network (PQN, Gallici et al. 2025)."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from deeprl.agents.network_agent import NetworkAgent, step_fields
+from deeprl.draws import Draws
+from deeprl.errors import UserError
+from deeprl.learners import Learner
+from deeprl.losses import LossTerms
+from deeprl.losses.bootstrapping import BootstrappingLoss
+from deeprl.networks import QNetwork
+from deeprl.policies import Policy
+from deeprl.ring import Ring
+from deeprl.schedules import ticks
+from deeprl.spaces import allocator
+from deeprl.targets import lambda_returns, max_value
+from deeprl.trees import tree_map
+from deeprl.types import Batch, Count, Share, State, Step, Steps, Task
+
+
+class RolloutAgent(NetworkAgent):
+    """Every `update_every` steps, works out the λ-returns of the steps just taken, and fits them
+    in `epochs` shuffled passes of `batch_size`. λ is `trace_decay`.
+    """
+
+    def __init__(
+        self,
+        task: Task,
+        network: QNetwork,
+        policy: Policy,
+        learner: Learner,
+        gamma: Share = 0.99,
+        trace_decay: Share = 0.65,
+        warmup_steps: Steps = 0,
+        batch_size: Count = 128,
+        update_every: Count = 1024,
+        epochs: Count = 4,
+        scale_rewards: bool = False,
+        graphs: bool | None = None,
+        seed: int = 0,
+    ) -> None:
+        super().__init__(task, network, policy, learner, gamma, warmup_steps, scale_rewards, graphs)
+        if isinstance(learner.loss, BootstrappingLoss):
+            raise UserError(
+                f"λ-returns are whole targets, which leaves {type(learner.loss).__name__} nothing "
+                "to bootstrap. Use algo/loss=returns, or an algorithm with replay."
+            )
+        if batch_size > update_every:
+            raise UserError(
+                f"batch_size={batch_size} exceeds the rollout, update_every={update_every}."
+            )
+        self._trace_decay, self._epochs = trace_decay, epochs
+        self._update_every, self._updated_at = update_every, warmup_steps
+        self._draws = Draws(seed)
+        size = -(-update_every // task.num_envs) * task.num_envs
+        self._rollout = Ring(size, self._fields(_blank_step(task)), self._device)
+        self._returns = torch.zeros(size, device=self._device)
+        self._picked = torch.zeros(batch_size, dtype=torch.int64, device=self._device)
+        self._learn = self._graph("update", self._learn_from_picked)
+
+    def update(self) -> None:
+        rounds = ticks(self._update_every, self._updated_at, self.steps)
+        if rounds <= 0:
+            return
+        self._updated_at = self.steps
+        self._prepare_to_learn()
+        self._work_out_returns()
+        batch_size = len(self._picked)
+        for _ in range(rounds * self._epochs):
+            order = self._draws.permutation(self._rollout.size, self._device)
+            for picked in order.split(batch_size)[: self._update_every // batch_size]:
+                self._picked.copy_(picked)
+                self._unchecked = self._learn()
+
+    def cut_episodes(self) -> None:
+        # Written anew, since a checkpoint counts on a ring's rows never changing.
+        rows = [rows for _, rows in self._rollout.chunks()]
+        if rows:
+            held = tree_map(lambda *parts: np.concatenate(parts), *rows)
+            held["ended"][-self._task.num_envs :] = True
+            self._rollout.append(held)
+
+    def replay_bytes(self) -> int:
+        return self._rollout.size * self._rollout.row_bytes
+
+    def parts(self) -> dict[str, Any]:
+        return super().parts() | {"draws": self._draws}
+
+    def state_dict(self) -> State:
+        return super().state_dict() | {"updated_at": self._updated_at, "rollout": self._rollout}
+
+    def load_state_dict(self, state: State) -> None:
+        super().load_state_dict(state)
+        self._updated_at = state["updated_at"]
+        self._rollout.load(state["rollout"])
+
+    def _remember(self, step: Step) -> None:
+        self._rollout.append(self._fields(step))
+
+    def _fields(self, step: Step) -> dict[str, Any]:
+        return step_fields(step, self._gamma) | {"ended": step.terminated | step.truncated}
+
+    @torch.no_grad()
+    def _work_out_returns(self) -> None:
+        ring = self._rollout
+        places = (ring.count + torch.arange(ring.size, device=self._device)) % ring.size
+        next_value = torch.cat([self._next_value(part) for part in places.split(len(self._picked))])
+        reward, discount, ended = (
+            ring.data[name][places].view(-1, self._task.num_envs)
+            for name in ("reward", "discount", "ended")
+        )
+        self._returns[places] = lambda_returns(
+            reward / self._unit, discount, ended, next_value.view_as(reward), self._trace_decay
+        ).flatten()
+
+    def _next_value(self, places: Tensor) -> Tensor:
+        rows = partial(self._rows, places=places)
+        return max_value(self.learner.target(rows("next_observation")), rows("next_mask"))
+
+    def _learn_from_picked(self) -> LossTerms:
+        rows = partial(self._rows, places=self._picked)
+        returns = self._returns.index_select(0, self._picked)
+        nothing_follows = torch.zeros_like(returns)
+        batch = Batch(
+            rows("observation"), rows("action"), returns, nothing_follows, None, rows("mask")
+        )
+        return self.learner.update(batch)
+
+    def _rows(self, name: str, places: Tensor) -> Any:
+        if name not in self._rollout.data:
+            return None
+        return tree_map(lambda column: column.index_select(0, places), self._rollout.data[name])
+
+
+def _blank_step(task: Task) -> Step:
+    observation, no = allocator(task.observation_space, 1)(), np.zeros(1, bool)
+    action = np.zeros((1, *task.choices.shape[:-1]), np.int64)
+    mask = task.choices.exist[None] if task.has_masks else None
+    return Step(observation, action, np.zeros(1), observation, no, no, mask, mask)

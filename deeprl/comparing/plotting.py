@@ -1,0 +1,101 @@
+"""Training return against steps or seconds, with a panel for each environment."""
+
+import os
+from io import BytesIO
+from itertools import groupby
+from math import ceil
+from pathlib import Path
+from typing import Any, Literal
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.backend_bases import FigureCanvasBase
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+from deeprl.comparing.groups import Group, Result, find_groups
+from deeprl.comparing.statistics import estimate
+from deeprl.comparing.table import count_runs, score_table
+from deeprl.errors import UserError
+from deeprl.runs.files import write_output
+from deeprl.runs.records import read_episodes
+
+_POINTS = 100
+_LEAST_EPISODES = 10
+_PANELS_IN_A_ROW = 3
+_COLOURS, _DASHES = 10, ["-", "--", "-."]
+_AXES = {"steps": ("step", "Environment steps"), "seconds": ("seconds", "Seconds of training")}
+
+
+def plot(
+    *runs: str | os.PathLike[str],
+    out: str | os.PathLike[str] | None = None,
+    x: Literal["steps", "seconds"] = "steps",
+) -> str:
+    """The table of final scores of runs, or of folders of them. Their curves go to `out`."""
+    if x not in _AXES or not runs:
+        raise UserError("Give at least one run, and steps or seconds for x.")
+    kind = Path(out or "x.png").suffix[1:].lower()
+    if kind not in FigureCanvasBase.get_supported_filetypes():
+        raise UserError(f"{out} must end in .png, .svg or .pdf.")
+    groups = find_groups(runs)
+    if out is not None:
+        # Labels are the user's text, in which a dollar sign is no formula.
+        with mpl.rc_context({"text.parse_math": False}):
+            file = BytesIO()
+            draw(groups, x).savefig(file, format=kind, dpi=130)
+        write_output(Path(out), file.getvalue())
+    return score_table(groups)
+
+
+def draw(groups: list[Group], x: str) -> Figure:
+    panels = {env: list(members) for env, members in groupby(groups, lambda group: group.env)}
+    columns = min(len(panels), _PANELS_IN_A_ROW)
+    rows, legend_lines = ceil(len(panels) / columns), max(map(len, panels.values()))
+    figure = Figure((5.5 * columns, (3.8 + 0.2 * legend_lines) * rows), layout="constrained")
+    labels = list(dict.fromkeys(group.label for group in groups))
+    column, title = _AXES[x]
+    for place, (env, members) in enumerate(panels.items(), start=1):
+        axes = figure.add_subplot(rows, columns, place)
+        lines = [_draw_group(axes, group, column, labels.index(group.label)) for group in members]
+        names = [f"{group.label} (runs: {count_runs(group)})" for group in members]
+        axes.legend(
+            lines, names, loc="upper center", bbox_to_anchor=(0.5, -0.17), frameon=False, fontsize=9
+        )
+        axes.set(title=env, xlabel=title, ylabel="Training return")
+        axes.set_xlim(left=0)
+        if x == "steps":
+            axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.25)
+    return figure
+
+
+def _draw_group(axes: Any, group: Group, column: str, number: int) -> Any:
+    colour, dashes = f"C{number % _COLOURS}", _DASHES[number // _COLOURS % len(_DASHES)]
+    for run in group.runs:
+        if not run.finished and len((curve := _episodes(run, column))[0]):
+            grid = np.linspace(curve[0][0], curve[0][-1], _POINTS)
+            axes.plot(grid, smoothed(*curve, grid), ":", color=colour, linewidth=1)
+    curves = [curve for run in group.finished if len((curve := _episodes(run, column))[0])]
+    if not curves:
+        return axes.plot([], ":", color=colour)[0]
+    # In seconds, runs end apart. Those that are done keep their last value.
+    grid = np.linspace(max(x[0] for x, _ in curves), max(x[-1] for x, _ in curves), _POINTS)
+    iqm, low, high = estimate([smoothed(*curve, grid) for curve in curves])
+    axes.fill_between(grid, low, high, color=colour, alpha=0.2, linewidth=0)
+    return axes.plot(grid, iqm, dashes, color=colour)[0]
+
+
+def smoothed(x: np.ndarray, returns: np.ndarray, grid: np.ndarray) -> np.ndarray:
+    """At each point, the mean return since the point before, or of the last ten if that is more."""
+    stop = np.searchsorted(x, grid, side="right")
+    start = np.clip(np.append(0, stop[:-1]), 0, np.maximum(stop - _LEAST_EPISODES, 0))
+    sums = np.append(0, returns.cumsum())
+    return (sums[stop] - sums[start]) / (stop - start)
+
+
+def _episodes(run: Result, column: str) -> tuple[np.ndarray, np.ndarray]:
+    episodes = read_episodes(run.path / "episodes.csv", finished=run.summary is not None)
+    order = episodes[column].argsort(kind="stable")
+    return episodes[column][order], episodes["return"][order]

@@ -1,0 +1,114 @@
+"""What goes around one environment: the user's wrappers, then frame stacking."""
+
+import pkgutil
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium import spaces
+
+from deeprl.errors import UserError
+from deeprl.spaces import category_counts, space_tree
+from deeprl.trees import Tree, tree_map
+
+RAW_REWARD = "deeprl.raw_reward"
+"""The key in a step's info of what the environment paid before any wrapper changed it."""
+
+Wrapper = str | dict[str, Any] | Callable[[gym.Env], gym.Env]
+
+
+def wrap(env: gym.Env, wrappers: Sequence[Wrapper], frame_stack: int | None) -> gym.Env:
+    if wrappers:
+        env = tally = _Tally(env)
+        for wrapper in wrappers:
+            env = _applied(wrapper, env)
+        env = _RawReward(env, tally)
+    return env if frame_stack in (None, 1) else FrameStack(env, frame_stack or 1)
+
+
+def wrapper_name(wrapper: str | dict[str, Any]) -> str:
+    return str(wrapper.get("_target_") if isinstance(wrapper, dict) else wrapper)
+
+
+class FrameStack(gym.Wrapper):
+    """Each array of the observation gains a first axis of its latest `frames` values, oldest first.
+
+    The values are those of Gymnasium's FrameStackObservation, which takes several times as long
+    and goes wrong if the environment hands out the same array every step.
+    """
+
+    def __init__(self, env: gym.Env, frames: int) -> None:
+        super().__init__(env)
+        self._frames, self._layout = frames, space_tree(env.observation_space)
+        self.observation_space = _stacked_space(env.observation_space, frames)
+
+    def reset(self, **options: Any) -> tuple[Tree, dict[str, Any]]:
+        first, info = self.env.reset(**options)
+        self._stack = tree_map(lambda _, x: np.stack([x] * self._frames), self._layout, first)
+        return self._stack, info
+
+    def step(self, action: Any) -> Any:
+        latest, *rest = self.env.step(action)
+        self._stack = tree_map(lambda old, x: np.concatenate([old[1:], [x]]), self._stack, latest)
+        return self._stack, *rest
+
+
+class _Tally(gym.Wrapper):
+    paid = 0.0
+
+    def step(self, action: Any) -> Any:
+        outcome = self.env.step(action)
+        self.paid += float(outcome[1])
+        return outcome
+
+
+class _RawReward(gym.Wrapper):
+    def __init__(self, env: gym.Env, tally: _Tally) -> None:
+        super().__init__(env)
+        self._tally = tally
+
+    def step(self, action: Any) -> Any:
+        self._tally.paid = 0.0
+        *outcome, info = self.env.step(action)
+        return *outcome, info | {RAW_REWARD: self._tally.paid}
+
+
+def _applied(wrapper: Wrapper, env: gym.Env) -> gym.Env:
+    if callable(wrapper):
+        return wrapper(env)
+    name = wrapper_name(wrapper)
+    try:
+        kind = pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UserError(
+            f"env.wrappers names {name}, which cannot be imported ({error}). Write each as "
+            "gymnasium.wrappers.TimeAwareObservation, or {_target_: my_module.Wrapper, key: value}."
+        ) from None
+    if kind is gym.wrappers.NormalizeObservation:
+        raise UserError(
+            f"{name} keeps its statistics in the environment, so evaluation and a loaded agent "
+            "would see other inputs. Leave it out: deeprl's agents normalise by themselves."
+        )
+    options = wrapper if isinstance(wrapper, dict) else {}
+    make = partial(kind, env, **{key: x for key, x in options.items() if key != "_target_"})
+    try:
+        return make()
+    except (TypeError, ValueError, AssertionError) as error:
+        raise UserError(f"env.wrappers: {name} cannot wrap this environment ({error}).") from error
+
+
+def _stacked_space(space: Any, frames: int) -> spaces.Space:
+    def repeated(array: Any) -> np.ndarray:
+        return np.stack([array] * frames)
+
+    if isinstance(space, spaces.Dict):
+        return spaces.Dict([(key, _stacked_space(part, frames)) for key, part in space.items()])
+    if isinstance(space, spaces.Tuple):
+        return spaces.Tuple([_stacked_space(part, frames) for part in space])
+    if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+        return spaces.MultiDiscrete(repeated(category_counts(space)), start=repeated(space.start))
+    if isinstance(space, spaces.MultiBinary):
+        return spaces.MultiBinary((frames, *space.shape))
+    return spaces.Box(repeated(space.low), repeated(space.high), dtype=space.dtype)

@@ -1,0 +1,117 @@
+"""`deeprl.export`: a stored agent as an ONNX model."""
+
+import logging
+import os
+import warnings
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from deeprl.errors import UserError, require_extra
+from deeprl.networks import FunctionFeatures
+from deeprl.runs.files import write_output
+from deeprl.runs.loading import load
+from deeprl.spaces import allocator, space_tree
+from deeprl.targets import allowed, greedy
+from deeprl.trees import Tree, leaves, tree_map
+from deeprl.types import Task
+
+
+def export(
+    run: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    *,
+    best: bool = False,
+    trust: str | Collection[str] = (),
+) -> dict[str, str]:
+    """Write the model, and return the type and shape of each of its inputs."""
+    if Path(out).suffix.lower() != ".onnx":
+        raise UserError(f"{out} must end in .onnx.")
+    require_extra("onnxscript", "export")
+    trained = load(run, best=best, trust=trust)
+    task, network = trained.task, trained.agent.as_module()
+    if network is None:
+        raise UserError(
+            f"Only networks can be exported, and {type(trained.agent).__name__} offers none "
+            "(see Agent.as_module). deeprl.load(run).q_values gives its values."
+        )
+    if any(isinstance(module, FunctionFeatures) for module in network.modules()):
+        raise UserError("algo/encoder=function runs your Python, which ONNX cannot hold.")
+
+    # Two rows, since the exporter takes a size of one for fixed.
+    observation = allocator(task.observation_space, 2)()
+    inputs = dict(zip(_names(observation, "observation"), leaves(observation), strict=True))
+    if task.masked and not task.mask_in_observation:
+        inputs["mask"] = np.ones((2, np.count_nonzero(task.choices.exist)), bool)
+    batch = torch.export.Dim("batch")
+    with _quiet():
+        program: Any = torch.onnx.export(
+            _Actor(network, task).eval(),
+            ([torch.from_numpy(array) for array in inputs.values()],),
+            input_names=list(inputs),
+            output_names=["action", "q_values"],
+            dynamic_shapes=([{0: batch}] * len(inputs),),
+            verbose=False,
+        )
+    model = program.model_proto
+    for node in model.graph.node:
+        del node.metadata_props[:]  # stack traces, with the paths of this machine
+    write_output(Path(out), model.SerializeToString())
+    return {
+        name: f"{x.dtype} {['batch', *x.shape[1:]]}".replace("'", "") for name, x in inputs.items()
+    }
+
+
+class _Actor(nn.Module):
+    """What `TrainedAgent` does, in tensors."""
+
+    exist: Tensor
+    entries: Tensor
+    values: Tensor
+
+    def __init__(self, network: nn.Module, task: Task) -> None:
+        super().__init__()
+        self.network, self._task = network, task
+        self._layout, choices = space_tree(task.observation_space), task.choices
+        self.register_buffer("exist", torch.tensor(choices.exist))
+        # Where each choice is in a joined mask. Padding repeats a neighbour, and `exist` hides it.
+        self.register_buffer("entries", self.exist.flatten().cumsum(0) - 1)
+        self.register_buffer("values", torch.tensor(choices.values.ravel()))
+
+    def forward(self, inputs: list[Tensor]) -> tuple[Tensor, Tensor]:
+        task, rest = self._task, iter(inputs)
+        observation = tree_map(lambda _: next(rest), self._layout)
+        q = allowed(self.network(observation), self.exist if task.choices.padded else None)
+        mask = None
+        if task.masked:
+            parts = leaves(observation["action_mask"] if task.mask_in_observation else next(rest))
+            stacked = task.mask_in_observation and task.frame_stack > 1
+            joined = torch.cat([(x[:, -1] if stacked else x).flatten(1).bool() for x in parts], 1)
+            mask = joined[:, self.entries].view_as(q)
+        firsts = torch.arange(0, len(self.values), q.shape[-1])
+        return self.values[firsts + greedy(q, mask)].view(-1, *task.action_space.shape or ()), q
+
+
+def _names(tree: Tree, prefix: str) -> list[str]:
+    if not isinstance(tree, dict | tuple):
+        return [prefix]
+    parts = tree.items() if isinstance(tree, dict) else enumerate(tree)
+    return [name for key, part in parts for name in _names(part, f"{prefix}.{key}")]
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """The exporter warns of its own internals, such as that torchvision is absent."""
+    logger = logging.getLogger("torch.onnx")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logger.setLevel(level)

@@ -1,0 +1,24 @@
+"""What every loss offers."""
+
+from typing import Any, NamedTuple, Protocol
+
+from torch import Tensor
+
+from deeprl.types import Batch
+
+
+class LossTerms(NamedTuple):
+    """One value of each for every sample."""
+
+    loss: Tensor
+    error: Tensor
+    """Q(s, a) minus its target."""
+    q: Tensor
+    priority: Tensor | None = None
+    """Its size ranks the sample in prioritised replay. None stands for the error."""
+
+
+class Loss(Protocol):
+    """A loss may also have `check(online, target)`, to refuse networks that it cannot train."""
+
+    def __call__(self, online: Any, target: Any, batch: Batch) -> LossTerms: ...

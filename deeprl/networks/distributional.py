@@ -1,0 +1,137 @@
+"""Heads that predict the whole distribution of the return. Their Q-value is its mean.
+
+`distribution` gives a tensor with the axes (atom, sample, action), and what each atom stands for.
+"""
+
+from typing import Annotated
+
+import torch
+from msgspec import Meta
+from torch import Tensor, nn
+
+from deeprl.draws import Draws
+from deeprl.errors import UserError
+from deeprl.networks.heads import DuelingHead, LinearHead
+from deeprl.types import Finite, NonNegative
+
+Atoms = Annotated[int, Meta(ge=2, le=4096)]
+
+
+class AtomLayer(nn.Module):
+    """`atoms` outputs for each action, as (sample, action, atom). Dueling acts on each atom."""
+
+    def __init__(
+        self, features: int, actions: int, atoms: int, dueling: bool, init_scale: float
+    ) -> None:
+        super().__init__()
+        self._atoms, self._dueling = atoms, dueling
+        self.linear = LinearHead(features, (dueling + actions) * atoms, init_scale=init_scale)
+
+    def forward(self, features: Tensor) -> Tensor:
+        outputs = self.linear(features).unflatten(1, (-1, self._atoms))
+        if not self._dueling:
+            return outputs
+        value, advantage = outputs.split([1, outputs.shape[1] - 1], dim=1)
+        return advantage + (value - advantage.mean(1, keepdim=True))
+
+
+class CategoricalHead(nn.Module):
+    """A probability for each of `atoms` evenly spaced returns z (Bellemare et al. 2017)."""
+
+    predicts = "categorical"
+    z: Tensor
+
+    def __init__(
+        self,
+        features: int,
+        actions: int,
+        atoms: Atoms = 51,
+        low: Finite = -10.0,
+        high: Finite = 10.0,
+        dueling: bool = True,
+        init_scale: NonNegative = 0.1,
+    ) -> None:
+        super().__init__()
+        if low >= high:
+            raise UserError(f"the head's low={low} must lie below its high={high}.")
+        self.logits = AtomLayer(features, actions, atoms, dueling, init_scale)
+        # Stored with the weights, which mean nothing without it.
+        self.register_buffer("z", torch.linspace(low, high, atoms))
+
+    def distribution(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        return self.logits(features).softmax(-1).movedim(-1, 0), self.z
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.logits(features).softmax(-1) @ self.z
+
+
+class QuantileHead(nn.Module):
+    """The return's quantiles at the midpoints τ of `quantiles` equal shares (QR-DQN)."""
+
+    predicts = "quantile"
+    tau: Tensor
+
+    def __init__(
+        self,
+        features: int,
+        actions: int,
+        quantiles: Atoms = 16,
+        dueling: bool = True,
+        init_scale: NonNegative = 0.1,
+    ) -> None:
+        super().__init__()
+        self.theta = AtomLayer(features, actions, quantiles, dueling, init_scale)
+        self.register_buffer("tau", _midpoints(quantiles), persistent=False)
+
+    def distribution(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        return self.theta(features).movedim(-1, 0), self.tau
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.theta(features).mean(-1)
+
+
+class ImplicitQuantileHead(nn.Module):
+    """Z_τ(s, ·) = f(ψ(s) ⊙ φ(τ)), with φ(τ) = ReLU(W cos(π i τ) + b) (IQN).
+
+    Learning draws `samples` values of τ for each state. Q is the mean over `quantiles` fixed
+    midpoints, so that the same state always gets the same action.
+    """
+
+    predicts = "quantile"
+    tau: Tensor
+    frequencies: Tensor
+
+    def __init__(
+        self,
+        features: int,
+        actions: int,
+        samples: Atoms = 8,
+        quantiles: Atoms = 32,
+        cosines: Atoms = 64,
+        dueling: bool = True,
+        init_scale: NonNegative = 0.1,
+    ) -> None:
+        super().__init__()
+        self._samples, self.draws = samples, Draws()
+        self.embedding = nn.Linear(cosines, features)
+        # φ starts near 1. As noise in τ, it would drown the small differences between actions.
+        with torch.no_grad():
+            self.embedding.weight.mul_(0.1)
+            self.embedding.bias.fill_(1.0)
+        self.f = (DuelingHead if dueling else LinearHead)(features, actions, init_scale=init_scale)
+        self.register_buffer("tau", _midpoints(quantiles), persistent=False)
+        self.register_buffer("frequencies", torch.pi * torch.arange(cosines), persistent=False)
+
+    def distribution(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        tau = self.draws.uniform(self._samples, len(features), like=features)
+        return self.f(features * self._phi(tau)), tau
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.f(features * self._phi(self.tau).mean(0))  # f is linear
+
+    def _phi(self, tau: Tensor) -> Tensor:
+        return self.embedding((tau.unsqueeze(-1) * self.frequencies).cos()).relu()
+
+
+def _midpoints(count: int) -> Tensor:
+    return ((torch.arange(count) + 0.5) / count).unsqueeze(1)

@@ -1,0 +1,72 @@
+"""`deeprl.play`."""
+
+import os
+from collections.abc import Collection, Iterator
+from contextlib import closing, nullcontext
+from math import ceil
+from pathlib import Path
+
+from PIL import Image
+
+from deeprl.envs.factories import Factory
+from deeprl.errors import UserError
+from deeprl.evaluation import Evaluation
+from deeprl.hardware import cpu_setup
+from deeprl.runs.assembly import final_evaluation_seed
+from deeprl.runs.files import write_output
+from deeprl.runs.loading import load, settings_with_env
+from deeprl.settings import checked
+from deeprl.types import Count
+from deeprl.watching.display import has_display, offscreen
+from deeprl.watching.drawing import QPanel, enlarged
+from deeprl.watching.filming import Film
+from deeprl.watching.screens import GIF_RATE, as_gif, as_mp4, show
+
+_ENCODERS = {".gif": as_gif, ".mp4": as_mp4}
+# A GIF is put together in memory, and some episodes never end.
+_DEFAULT_MAX_STEPS = {".gif": 2_000, ".mp4": 30_000}
+
+
+def play(
+    run: str | os.PathLike[str],
+    *,
+    out: str | os.PathLike[str] | None = None,
+    q_values: bool = False,
+    episodes: int = 1,
+    max_steps: int | None = None,
+    seed: int | None = None,
+    best: bool = False,
+    trust: str | Collection[str] = (),
+    env: Factory | None = None,
+) -> Evaluation:
+    """Show a stored agent in a window, or film it to `out`. Returns the episodes that ended."""
+    kind = "" if out is None else Path(out).suffix.lower()
+    if out is not None and kind not in _ENCODERS:
+        raise UserError(f"{out} must end in .gif or .mp4.")
+    if out is None and not has_display():
+        raise UserError("There is no display to open a window on. Add --out agent.gif.")
+    episodes = checked(episodes, Count, "episodes")
+    limit = _DEFAULT_MAX_STEPS.get(kind)
+    limit = limit if max_steps is None else checked(max_steps, Count, "max_steps")
+    settings = settings_with_env(run, trust, env)
+    agent = load(run, best=best, trust=trust).agent
+    seed = final_evaluation_seed(settings.seed if seed is None else seed)
+
+    def frames() -> Iterator[Image.Image]:
+        panel = QPanel(film.envs.task.choices, film.action_names)
+        for shot in film.shots(episodes, every):
+            if shot.action is not None and limit is not None and film.envs.steps >= limit:
+                return
+            if q_values and shot.action is not None:
+                mask = None if shot.mask is None else shot.mask[0]
+                panel.update(agent.q_values(shot.observation)[0], mask, shot.action[0])
+            yield panel.beside(enlarged(shot.picture)) if q_values else enlarged(shot.picture)
+
+    drawing = nullcontext() if out is None else offscreen()
+    with cpu_setup(1), drawing, closing(Film(agent, settings, seed)) as film:
+        every = ceil(film.rate / GIF_RATE) if kind == ".gif" else 1
+        if out is None:
+            show(frames(), film.rate, f"{settings.algo['name']} on {settings.env.id}")
+        else:
+            write_output(Path(out), _ENCODERS[kind](frames(), film.rate / every))
+    return Evaluation([x.score for x in film.episodes], [x.length for x in film.episodes])

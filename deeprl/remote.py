@@ -1,0 +1,77 @@
+"""A Python process that runs functions for us.
+
+Not multiprocessing: its children import the user's script again, and torch with it.
+"""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from deeprl.errors import UserError
+
+_START = "import sys; sys.path[:] = sys.argv[1:]; from deeprl.remote import serve; serve()"
+_SECONDS_TO_CLOSE = 5
+
+
+class ProcessDiedError(UserError):
+    pass
+
+
+class Remote:
+    """The process ends when its pipe closes, so even a killed parent leaves no orphan."""
+
+    def __init__(self, **environment: str) -> None:
+        self.process: Any = subprocess.Popen(
+            [sys.executable, "-c", _START, *sys.path],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | environment,
+        )
+
+    def ask(self, function: Callable[..., Any], *arguments: Any) -> None:
+        with suppress(OSError):  # a process that died is noticed when it fails to answer
+            pickle.dump((function, arguments), self.process.stdin)
+            self.process.stdin.flush()
+
+    def answer(self) -> Any:
+        try:
+            result = pickle.load(self.process.stdout)
+        except (EOFError, pickle.UnpicklingError):
+            raise ProcessDiedError(f"its process died with status {self.process.wait()}") from None
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+    def close(self) -> None:
+        for pipe in self.process.stdin, self.process.stdout:
+            with suppress(OSError):
+                pipe.close()
+        try:
+            self.process.wait(_SECONDS_TO_CLOSE)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            self.process.wait()
+
+
+def serve() -> None:
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, signal.SIG_IGN)  # the parent may need us to save its checkpoint
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # what the user's code prints must not land in the pipe
+    with suppress(EOFError, BrokenPipeError), answers:
+        while True:
+            function, arguments = pickle.load(requests)
+            try:
+                result = function(*arguments)
+            except UserError as error:
+                result = error
+            except Exception:
+                result = RuntimeError(f"In a worker process:\n\n{traceback.format_exc()}")
+            pickle.dump(result, answers)
+            answers.flush()

@@ -1,0 +1,33 @@
+"""What a user's callback sees of a run in progress."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from deeprl.agents.trained import TrainedAgent
+
+
+@dataclass
+class Progress:
+    """Handed to each callback whenever the run logs or evaluates."""
+
+    step: int
+    seconds: float
+    scalars: dict[str, float]
+    """What was just logged, by its name in TensorBoard: "episode/return", "eval/return", ..."""
+    final: bool
+    """Whether training is over, so that an evaluation is the final one."""
+    _copy_agent: Callable[[], TrainedAgent] = field(repr=False)
+    stopped: bool = False
+
+    @cached_property
+    def agent(self) -> TrainedAgent:
+        """A copy of the agent, taken when first asked for. Using it cannot alter training."""
+        return self._copy_agent()
+
+    def stop(self) -> None:
+        """End the run here, with its final evaluation. It can be resumed."""
+        self.stopped = True
+
+
+Callback = Callable[[Progress], object]

@@ -1,0 +1,1 @@
+"""Many runs from one command: a grid of settings, or a search."""

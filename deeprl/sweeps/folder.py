@@ -1,0 +1,54 @@
+"""A sweep's folder, which remembers the command that it belongs to."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+
+import yaml
+
+from deeprl.errors import UserError
+from deeprl.runs.files import FORMAT_VERSION, locked, read_config, reading, write_atomically
+from deeprl.runs.interrupts import Interrupted
+
+# These change how runs are watched and where they work, but not what they learn.
+_FREE = ("log.", "checkpoint.", "threads=", "graphs=", "trust=")
+
+
+def sweep_folder(run_dir: str | None, kind: str) -> Path:
+    if run_dir is not None:
+        return Path(run_dir).expanduser()
+    return Path("runs", f"{kind}-{datetime.now():%Y%m%d-%H%M%S-%f}"[:-3])
+
+
+@contextmanager
+def claimed(folder: Path, fixed: list[str], varied: list[str]) -> Iterator[None]:
+    """Hold the folder for a sweep with these `fixed` overrides and `varied` keys, or refuse."""
+    record = folder / "sweep.yaml"
+    fixed = [line for line in fixed if not line.startswith(_FREE)]
+    command = {"fixed": sorted(fixed), "varied": sorted(varied)}
+    with reading(folder):
+        if not record.exists() and folder.exists() and any(folder.glob("[!.]*")):
+            raise UserError(f"{folder} is not empty, and holds no sweep. Choose another run_dir.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UserError(f"The folder {folder} cannot be made: {error.strerror}.") from None
+    with locked(folder):
+        # Until a run has started, the command may have been a slip.
+        if record.exists() and any(folder.glob("*/config.yaml")):
+            with reading(record):
+                stored = read_config(record)
+                changed = [x for key in command for x in set(stored[key]) ^ set(command[key])]
+            if changed:
+                raise UserError(
+                    f"The settings changed: {folder} and this command differ in "
+                    f"{' and '.join(sorted(changed))}. Choose another run_dir."
+                )
+        text = yaml.safe_dump({"format_version": FORMAT_VERSION} | command, sort_keys=False)
+        write_atomically(record, text.encode())
+        try:
+            yield
+        except Interrupted as stop:
+            advice = f"Stopped. To finish, repeat the command with run_dir={folder}"
+            raise Interrupted(stop.signal_number, advice) from None

@@ -1,0 +1,82 @@
+"""One run of a sweep, in whichever process it lands."""
+
+import os
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import deeprl
+from deeprl.errors import UserError
+
+if TYPE_CHECKING:
+    from deeprl.runs.callbacks import Callback
+
+
+class Outcome(NamedTuple):
+    name: str
+    score: float | None = None
+    error: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.error if self.score is None else format(self.score, '.5g')}"
+
+
+@dataclass
+class Job:
+    """Trains in `folder`, or finishes the run that is there."""
+
+    folder: Path
+    overrides: list[str]
+    config_dir: str | None
+    # A cluster's process starts elsewhere, and must find the same files and modules.
+    working_directory: str = field(default_factory=os.getcwd)
+    module_path: list[str] = field(default_factory=lambda: list(sys.path))
+
+    def __call__(self, callbacks: "Sequence[Callback]" = ()) -> Outcome:
+        name = self.folder.name
+        try:
+            with _stoppable():
+                return Outcome(name, self._train(callbacks))
+        except UserError as error:
+            return Outcome(name, error=f"failed. {error}")
+        except KeyboardInterrupt:
+            return Outcome(name, error="stopped")
+        except Exception:
+            return Outcome(name, error=f"failed.\n{traceback.format_exc()}")
+
+    def _train(self, callbacks: "Sequence[Callback]") -> float:
+        from deeprl.sweeps.continuing import resume_arguments  # imports torch
+
+        os.chdir(self.working_directory)
+        sys.path += [path for path in self.module_path if path not in sys.path]
+        if (self.folder / "config.yaml").exists():
+            run = deeprl.train(**resume_arguments(self), callbacks=callbacks)
+        else:
+            lines = ["log.quiet=true", *self.overrides]
+            run = deeprl.train(
+                *lines, config_dir=self.config_dir, run_dir=self.folder, callbacks=callbacks
+            )
+        return float(run.summary["eval_return_mean"])
+
+
+@contextmanager
+def _stoppable() -> Iterator[None]:
+    """A worker ignores signals, but a job that is still setting up must heed them."""
+    numbers = signal.SIGINT, signal.SIGTERM
+    ignored = [number for number in numbers if signal.getsignal(number) == signal.SIG_IGN]
+    if threading.current_thread() is not threading.main_thread():
+        ignored = []
+    try:
+        for number in ignored:
+            signal.signal(number, signal.default_int_handler)
+        yield
+    finally:
+        for number in ignored:
+            with suppress(KeyboardInterrupt):
+                signal.signal(number, signal.SIG_IGN)

@@ -1,0 +1,69 @@
+"""Running jobs on this machine's cores."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from typing import Any
+
+from deeprl.cores import cores
+from deeprl.remote import ProcessDiedError, Remote
+from deeprl.runs.interrupts import Interrupts
+from deeprl.settings import checked
+from deeprl.sweeps.jobs import Outcome
+from deeprl.types import Count
+
+_SECONDS_BETWEEN_SIGNAL_CHECKS = 0.2
+
+
+def run_jobs(
+    jobs: Sequence[tuple[str, Callable[[], Outcome]]], at_once: int | None
+) -> Iterator[Outcome]:
+    """The outcomes of named jobs as they finish. A job that crashes takes no other with it.
+
+    Processes are kept for the next job, since starting one takes as long as a small run. On a
+    signal the jobs in progress save, and `Interrupted` is raised.
+    """
+    count = min(len(jobs), cores() if at_once is None else checked(at_once, Count, "jobs"))
+    if not count:
+        return
+    threads = str(max(1, cores() // count))
+    waiting, interrupts = list(jobs)[::-1], Interrupts()
+    running: dict[Future[Any], tuple[str, Remote]] = {}
+    idle: list[Remote] = []
+    with ThreadPoolExecutor(count) as listeners, _cleaned_up(running, idle), interrupts.deferred():
+        while running or (waiting and not interrupts.pending):
+            while waiting and len(running) < count and not interrupts.pending:
+                name, job = waiting.pop()
+                remote = idle.pop() if idle else Remote(OMP_NUM_THREADS=threads)
+                remote.ask(job)
+                running[listeners.submit(remote.answer)] = name, remote
+            # Windows has no gentle way to end a process, but there Ctrl-C reaches them all.
+            for _, remote in (
+                running.values() if interrupts.pending and sys.platform != "win32" else ()
+            ):
+                remote.process.terminate()
+            for future in wait(running, _SECONDS_BETWEEN_SIGNAL_CHECKS, FIRST_COMPLETED).done:
+                name, remote = running.pop(future)
+                try:
+                    outcome = future.result()
+                    idle.append(remote)
+                except ProcessDiedError as error:
+                    outcome = Outcome(name, error=f"failed: {error}.")
+                    remote.close()
+                yield outcome
+    interrupts.check()
+
+
+@contextmanager
+def _cleaned_up(running: dict[Any, tuple[str, Remote]], idle: list[Remote]) -> Iterator[None]:
+    try:
+        yield
+    finally:
+        busy = [remote for _, remote in running.values()]  # after a second Ctrl-C
+        for remote in busy:
+            remote.process.kill()
+        for remote in idle:
+            remote.process.stdin.close()  # so that they all wind down together
+        for remote in idle + busy:
+            remote.close()

@@ -1,0 +1,1 @@
+"""Seeing an agent play: in a window, in a file, or as a clip for TensorBoard."""

@@ -1,0 +1,2 @@
+_target_: advantage_loss.AdvantageLoss
+alpha: 0.5

@@ -1,0 +1,96 @@
+"""A replayed update is the update itself, and what cannot be replayed is not."""
+
+import random
+
+import numpy as np
+import pytest
+import torch
+
+from deeprl.acceleration import Graph
+from deeprl.losses import TDLoss
+from deeprl.replay import UniformSampler
+from tests.helpers import NETWORK_CASES, outcome, trained_briefly
+
+CPU = torch.device("cpu")
+
+
+@pytest.mark.parametrize("overrides", NETWORK_CASES)
+def test_graphs_give_the_same_bits_as_eager_calls(overrides):
+    eager, replayed = (trained_briefly(f"{overrides} graphs={on}") for on in ("false", "true"))
+    assert replayed.graphs["update"].replaying and replayed.graphs["act"].replaying
+    torch.testing.assert_close(
+        replayed.network.state_dict(), eager.network.state_dict(), rtol=0, atol=0
+    )
+    assert replayed.metrics() == eager.metrics()
+
+
+def test_a_replay_reads_tensors_afresh_and_draws_new_noise():
+    x, generator, calls = torch.zeros(3), torch.Generator().manual_seed(0), []
+
+    def function():
+        calls.append(1)
+        return (x + torch.rand(3, generator=generator)).unsqueeze_(0).t()
+
+    graph, reference = Graph(function, CPU), torch.Generator().manual_seed(0)
+    for step in range(10):
+        x.fill_(step)
+        assert torch.equal(graph()[:, 0], step + torch.rand(3, generator=reference))
+    assert len(calls) == 3
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x * x.sum().item(),
+        lambda x: x + 1 if x.sum() > 12 else x - 1,
+        lambda x: x * sum(x.tolist()),
+        lambda x: x * float(np.asarray(x).sum()),
+        lambda x: torch.from_numpy(x.numpy() * 2),
+        lambda x: x[x > 5].sum(),
+        lambda x: torch.tensor([1.0, 2.0]).add_(x),
+        lambda x: x + random.random() * 1e-9,
+    ],
+)
+def test_what_cannot_be_replayed_is_called(function):
+    x = torch.ones(2)
+    graph = Graph(lambda: function(x), CPU)
+    for step in range(1, 10):
+        x.fill_(step)
+        torch.testing.assert_close(graph(), function(x))
+    assert graph.refusal
+
+
+class CountingLoss(TDLoss):
+    """Its first twenty calls look all alike."""
+
+    calls = 0
+
+    def __call__(self, online, target, batch):
+        self.calls += 1
+        terms = super().__call__(online, target, batch)
+        return terms._replace(loss=terms.loss * (self.calls < 20))
+
+
+class LateSampler(UniformSampler):
+    """Something outside the update changes how it samples."""
+
+    newest_only = False
+
+    def track(self, oldest, count):
+        self.newest_only = count > 1_500
+
+    def sample(self, size, oldest, count):
+        return super().sample(size, count - 32 if self.newest_only else oldest, count)
+
+
+@pytest.mark.parametrize(
+    "override",
+    [
+        f"algo.loss._target_={__name__}.CountingLoss",
+        f"algo.replay.sampler._target_={__name__}.LateSampler",
+    ],
+)
+def test_a_users_python_state_is_never_frozen(train, override, capsys):
+    runs = [train(f"{override} steps=2500 graphs={on} log.quiet=false") for on in (True, False)]
+    assert outcome(runs[0].path) == outcome(runs[1].path)
+    assert capsys.readouterr().out.count("an attribute of a component changed") == 1

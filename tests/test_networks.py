@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.nn import functional as F
 
+from deeprl.acceleration import Linear
 from deeprl.errors import UserError
 from deeprl.networks import (
     MLP,
@@ -109,3 +110,16 @@ def test_fourier_features_fit_their_budget_and_follow_unbounded_ranges():
     )
     with pytest.raises(UserError, match="features"):
         TileCoding(Box(0, 1, (128,)))
+
+
+@pytest.mark.parametrize("bias", [False, True])
+def test_a_large_layer_and_its_gradients_equal_torchs(bias):
+    torch.manual_seed(0)
+    layer, x = Linear(256, 200, bias), torch.randn(256, 64).T.requires_grad_()
+    results = []
+    for y in layer(x), torch.nn.functional.linear(x, layer.weight, layer.bias):
+        inputs = x, *layer.parameters()
+        first = torch.autograd.grad(y.square().sum(), inputs, retain_graph=True)
+        (slope,) = torch.autograd.grad(y.square().sum(), x, create_graph=True)
+        results.append([y, *first, *torch.autograd.grad(slope.sum(), inputs)])
+    torch.testing.assert_close(*results, rtol=1e-3, atol=1e-3)

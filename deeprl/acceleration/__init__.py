@@ -2,5 +2,6 @@
 
 from deeprl.acceleration.graph import Graph
 from deeprl.acceleration.inbox import Inbox, fits_on
+from deeprl.acceleration.layers import Linear, linear
 
-__all__ = ["Graph", "Inbox", "fits_on"]
+__all__ = ["Graph", "Inbox", "Linear", "fits_on", "linear"]

@@ -100,12 +100,13 @@ def _into(result: Any, op: Any, args: Any, kwargs: dict[str, Any]) -> Callable[[
         outs = dict(zip(filter(names.get, names), outputs, strict=True))
         return partial(variant, *args, **{k: v for k, v in kwargs.items() if k in names}, **outs)
 
+    if isinstance(result, Tensor):
+        return lambda: result.copy_(op(*args, **kwargs))
+
     def run_and_copy() -> None:
-        fresh = op(*args, **kwargs)
-        for old, new in zip(outputs, fresh if isinstance(fresh, tuple) else (fresh,), strict=True):
-            for to, source in zip(tree_leaves(old), tree_leaves(new), strict=True):
-                if to is not None:
-                    to.copy_(source)
+        for old, new in zip(tree_leaves(result), tree_leaves(op(*args, **kwargs)), strict=True):
+            if old is not None:
+                old.copy_(new)
 
     return run_and_copy
 

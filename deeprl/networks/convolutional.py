@@ -8,6 +8,7 @@ import torch
 from gymnasium.spaces import Box, Space
 from torch import Tensor, nn
 
+from deeprl.acceleration import Linear
 from deeprl.errors import UnsupportedError
 from deeprl.networks.encoder import Encoder
 from deeprl.networks.pixels import Patches
@@ -33,7 +34,7 @@ class ConvEncoder(Encoder):
         self.convolutions.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         with torch.no_grad():
             blank = torch.zeros(1, patches.channels, patches.height, patches.width)
-            self.dense = nn.Linear(self.convolutions(blank).numel(), width)
+            self.dense = Linear(self.convolutions(blank).numel(), width)
         self.norm = nn.LayerNorm(width) if layer_norm else nn.Identity()
         self.features = width
 

@@ -3,10 +3,11 @@
 import torch
 from torch import Tensor, nn
 
+from deeprl.acceleration import Linear
 from deeprl.types import NonNegative
 
 
-class LinearHead(nn.Linear):
+class LinearHead(Linear):
     """Q(s, a) = w_a · φ(s) + b_a. `init_scale` multiplies torch's usual initial weights."""
 
     def __init__(

@@ -7,6 +7,7 @@ import torch
 from gymnasium.spaces import Space, Tuple
 from torch import Tensor, nn
 
+from deeprl.acceleration import Linear
 from deeprl.networks.convolutional import CompactCNN, Precision
 from deeprl.networks.encoder import Encoder
 from deeprl.networks.mlp import MLP
@@ -39,7 +40,7 @@ class Mixed(Encoder):
             for part in self._grouped(spaces)
         ]
         self.parts: Any = nn.ModuleList(parts)
-        self.join = nn.Linear(sum(part.features for part in parts), width)
+        self.join = Linear(sum(part.features for part in parts), width)
         self.norm = nn.LayerNorm(width) if layer_norm else nn.Identity()
         self.features = width
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from gymnasium.spaces import Space
 from torch import Tensor, nn
 
+from deeprl.acceleration import Linear
 from deeprl.networks.encoder import Encoder
 from deeprl.networks.vectors import vector_input
 from deeprl.trees import Tree
@@ -26,7 +27,7 @@ class MLP(Encoder):
         self.features = self.input.features
         self.layers = nn.Sequential()
         for width in widths:
-            self.layers.append(nn.Linear(self.features, width))
+            self.layers.append(Linear(self.features, width))
             if layer_norm:
                 self.layers.append(nn.LayerNorm(width))
             self.layers.append(nn.ReLU(inplace=True))

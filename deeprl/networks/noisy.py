@@ -2,8 +2,8 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
+from deeprl.acceleration import linear
 from deeprl.draws import Draws
 
 
@@ -28,7 +28,7 @@ class NoisyLinear(nn.Module):
         e = self.draws.normal(sum(sizes), like=self.sigma_bias)
         e_in, e_out = e.abs().sqrt().copysign(e).to(x.dtype).split(sizes)
         # The same as adding noise to each weight, without building that matrix.
-        return self.mean(x).addcmul(F.linear(x * e_in, self.sigma_weight, self.sigma_bias), e_out)
+        return self.mean(x).addcmul(linear(x * e_in, self.sigma_weight, self.sigma_bias), e_out)
 
 
 def add_noise(network: nn.Module, parts: list[str], noise: float) -> None:

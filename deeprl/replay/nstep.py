@@ -18,6 +18,7 @@ class NStepWindow:
         self._offsets = torch.arange(n, device=device) * storage.lanes
         powers = (gamma ** torch.arange(n + 1, dtype=torch.float64)).float().to(device)
         self._reward_weights, self._discounts = powers[:-1], powers[1:]
+        self._nothing = powers.new_zeros(())
 
     def __call__(self, first: Tensor, count: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """For windows that start at transitions `first`, of the `count` added so far:
@@ -25,6 +26,11 @@ class NStepWindow:
         the places of their first and last transitions, G, and the discount of what follows.
         """
         data = self._storage.transitions.data
+        if len(self._offsets) == 1:  # the same in a third of the calls
+            place = first % self._storage.transitions.size
+            discount = torch.where(data["terminated"].take(place), self._nothing, self._discounts)
+            return place, place, data["reward"].take(place), discount
+
         window = first.unsqueeze(1) + self._offsets
         places = window % self._storage.transitions.size
         episode = data["episode"].take(places)

@@ -31,9 +31,10 @@ def python(*arguments: str) -> tuple[str, float]:
     return done.stdout, time.perf_counter() - start
 
 
-def from_shell(overrides: str, seed: int = FIRST_SEED) -> dict:
+def from_shell(overrides: str, seed: int = FIRST_SEED, folder: Path | None = None) -> dict:
     """The summary of `deeprl train` in a process of its own, with that process's wall time."""
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = folder or Path(scratch)
         settings = [*overrides.split(), "device=cpu", f"seed={seed}", f"run_dir={folder}"]
         _, seconds = python("-m", "deeprl", "train", *settings)
         return json.loads(Path(folder, "summary.json").read_text()) | {"process_seconds": seconds}
@@ -47,7 +48,11 @@ def from_python(overrides: str, seed: int = FIRST_SEED) -> Iterator[Run]:
 
 
 def sb3(*arguments: str) -> dict:
-    output, seconds = python("benchmarks/sb3_peer.py", *arguments)
+    return peer("sb3", *arguments)
+
+
+def peer(name: str, *arguments: str) -> dict:
+    output, seconds = python(f"benchmarks/{name}_peer.py", *arguments)
     return json.loads(output.splitlines()[-1]) | {"process_seconds": seconds}
 
 

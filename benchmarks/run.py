@@ -1,8 +1,8 @@
-"""Measures every figure in docs/benchmarks.md, side by side with Stable-Baselines3 (SB3).
+"""Measures every figure in docs/benchmarks.md, side by side with the peers.
 
     python -m benchmarks.run [SECTION...]
 
-Runs go one at a time, and the machine should be otherwise idle.
+The machine should be otherwise idle.
 """
 
 import argparse
@@ -10,14 +10,22 @@ import platform
 
 import torch
 
-from benchmarks import deep, ladder, robustness
+from benchmarks import commands, deep, family, ladder, robustness, same_work
 from deeprl.cores import cores
 
 SECTIONS = {
     "cartpole": deep.cartpole,
     "lunarlander": deep.lunarlander,
     "pong": deep.pong,
+    "sticky-pong": deep.sticky_pong,
     "control": deep.control,
+    "same-work": same_work.small,
+    "same-work-pong": same_work.pong,
+    "family": family.scores,
+    "rainbow-pong": family.rainbow_pong,
+    "atari": family.atari,
+    "commands": commands.commands,
+    "rates": commands.rates,
     "scores": ladder.scores,
     "tabular-speed": ladder.tabular_speed,
     "default-times": ladder.default_times,

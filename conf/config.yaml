@@ -6,18 +6,18 @@ defaults:
   - env: cartpole
 
 steps: 100000 # environment steps, summed over parallel environments; every period uses this unit
-seed: 0
+seed: 0 # every random choice follows from it
 device: auto # auto, cpu, cuda or cuda:N
 precision: auto # of convolutions: auto, float32 or bfloat16
 threads: auto # torch's threads
-graphs: auto # replay recorded updates without their Python; auto is true on a CPU
+graphs: auto # replay recorded updates without their Python; auto is true on a CPU, but for images
 run_dir: null # null makes a new folder under runs/
 init_from: null # a run whose weights to start from
 
 env:
-  id: ???
-  kwargs: {}
-  num_envs: 1
+  id: ??? # a Gymnasium id, or my_module:MyEnv-v0
+  kwargs: {} # passed to the environment; new keys need no +
+  num_envs: 1 # parallel environments
   workers: 0 # processes that step the environments; auto takes one if a core is spare
   wrappers: [] # each a dotted name, or {_target_: name, argument: value}
   frame_stack: null # observations stacked into one; null is 4 on Atari and 1 elsewhere
@@ -26,9 +26,9 @@ env:
   life_loss_terminates: false # Atari: learn as if a lost life ended the episode
 
 eval:
-  episodes: 20
+  episodes: 20 # in each evaluation
   every: ${deeprl.share:0.25} # null evaluates only at the end
-  epsilon: 0.0
+  epsilon: 0.0 # exploration in evaluations
   max_steps: 10000 # an episode's cap, where the environment has no time limit
 
 checkpoint:
@@ -36,6 +36,6 @@ checkpoint:
   keep_replay: true # false deletes stored replay when the run completes
 
 log:
-  every: ${deeprl.max:${deeprl.min:${deeprl.share:0.02},5000},${deeprl.share:0.0005}}
-  quiet: false
+  every: ${deeprl.max:${deeprl.min:${deeprl.share:0.02},5000},${deeprl.share:0.0005}} # steps between points in TensorBoard
+  quiet: false # print nothing
   clip: true # send a few seconds of the final agent to TensorBoard

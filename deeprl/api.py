@@ -33,10 +33,10 @@ def train(
     `train("algo.lr=1e-3", algo="dqn", env="cartpole", eval={"episodes": 5})`. `env` may also be a
     function that makes one environment. Each callback gets a `Progress` whenever the run logs.
     """
-    if callable(callbacks) or not all(map(callable, callbacks)):
+    if callable(callbacks) or not all(map(callable, callbacks := list(callbacks or ()))):
         raise UserError("callbacks must be a list of functions.")
     if isinstance(settings.get("env"), gym.Env):
-        raise UserError("Training needs several environments. Pass env=lambda: MyEnv(...).")
+        raise UserError("A run needs several environments. Pass a function: env=lambda: MyEnv().")
     factory = settings.pop("env") if callable(settings.get("env")) else None
     parsed = parse([*overrides, *from_keywords(settings)])
     trust = as_names(take(parsed, "trust") or ())

@@ -1,4 +1,4 @@
-"""How much of the processor is ours."""
+"""How much of the machine is ours."""
 
 import os
 
@@ -14,3 +14,8 @@ def cores() -> int:
     if (share := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
         limits.append(int(share))
     return max(1, min(limits))
+
+
+def runs_at_once() -> int:
+    """How many runs of a sweep share the memory, this one among them."""
+    return int(os.environ.get("DEEPRL_JOBS", 1))

@@ -6,6 +6,9 @@ import os
 import gymnasium as gym
 import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, Tuple
+from torch.nn.functional import dropout
+
+from deeprl.networks import MLP
 
 
 class OneState(gym.Env):
@@ -233,6 +236,11 @@ class Faulty(gym.Wrapper):
             observation = observation * (np.nan if self.fault == "observation" else 1)
             reward = np.inf if self.fault == "reward" else reward
         return observation, reward, *rest
+
+
+class WithDropout(MLP):
+    def forward(self, observation):
+        return dropout(super().forward(observation), 0.1, self.training)
 
 
 def position_features(observation):

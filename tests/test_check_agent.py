@@ -1,9 +1,12 @@
 import random
+from collections import defaultdict, deque
 from dataclasses import replace
+from pathlib import Path
 
+import numpy as np
 import pytest
 
-from deeprl.agents import QLearning
+from deeprl.agents import AutoAgent, QLearning
 from deeprl.testing import AgentCheckError, check_agent
 from tests.helpers import ALGORITHMS, ROOT
 
@@ -26,6 +29,49 @@ def test_the_examples_pass(overrides, monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "examples")
     steps = 1_500 if "reinforce" in overrides else 6_000
     assert check_agent(overrides, config_dir=ROOT / "examples" / "conf", steps=steps)
+
+
+class Homemade(AutoAgent):
+    """Q-learning from a replay, in the containers that people reach for."""
+
+    def __init__(self, seed, gamma):
+        self.q, self.gamma = defaultdict(lambda: np.zeros(2)), gamma
+        self.memory, self.random = deque(maxlen=50), random.Random(seed)
+
+    def act(self, observation, mask):
+        return np.array([self.random.choice([0, 1] if mask is None else mask[0].nonzero()[0])])
+
+    def observe(self, step):
+        fields = step.observation, step.action, step.reward, step.next_observation, step.terminated
+        self.memory.append([field.item() for field in fields])
+        s, a, r, s_next, terminated = self.random.choice(self.memory)
+        self.q[s][a] += 0.1 * (
+            r + self.gamma * (not terminated) * self.q[s_next].max() - self.q[s][a]
+        )
+
+    def q_values(self, observation):
+        return np.array([self.q.get(state, np.zeros(2)) for state in observation])
+
+
+class Hoarder(Homemade):
+    def observe(self, step):
+        self.steps = [step]
+
+
+@pytest.fixture
+def own_config():
+    Path("conf/algo").mkdir(parents=True)
+    Path("conf/algo/mine.yaml").write_text(f"_target_: {__name__}.Homemade\ngamma: 0.9")
+    return {"algo": "mine", "config_dir": "conf"}
+
+
+def test_an_agent_with_no_network_is_stored_whole(own_config):
+    assert check_agent(**own_config, steps=2_000, observations="discrete")
+
+
+def test_state_that_cannot_be_stored_stops_a_run_at_once(train, own_config):
+    with pytest.raises(ValueError, match=r"Hoarder\.steps"):
+        train(f"env=dice steps=1e12 log.every=5 algo._target_={__name__}.Hoarder", **own_config)
 
 
 class EndsAtTimeLimits(QLearning):

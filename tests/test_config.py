@@ -185,3 +185,12 @@ def test_a_users_files_inherit_presets_and_win(tmp_path, encoding):
 def test_a_new_target_sheds_the_old_ones_arguments(train):
     run = train("steps=1100 algo.optimizer._target_=torch.optim.Adagrad")
     assert isinstance(run.agent.agent.learner.optimizer, torch.optim.Adagrad)
+
+
+def test_the_atari_recipe_grows_with_the_budget():
+    short, long = (
+        Composer().compose(parse(["env=breakout", f"steps={x}"])).algo for x in (3e5, 1e7)
+    )
+    assert (short["replay"]["capacity"], long["replay"]["capacity"]) == (45_000, 1_000_000)
+    assert (short["encoder"]["filters"], long["encoder"]["filters"]) == ([16, 32, 32], [64] * 3)
+    assert long["policy"]["decay_steps"] == 1_000_000 and long["lr"] < short["lr"]

@@ -53,6 +53,11 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not Path(page.parent, target).exists()] == []
 
 
+def test_the_config_reference_matches_conf():
+    page = runpy.run_path(str(ROOT / "docs" / "write_reference.py"))
+    assert page["PAGE"].read_text("utf-8") == page["reference"](), "Run docs/write_reference.py"
+
+
 @pytest.mark.filterwarnings("ignore:.*Overriding environment")
 def test_the_learnt_dialogue_manager_beats_the_script(capsys):
     runpy.run_path(str(ROOT / "examples" / "dialogue.py"), run_name="__main__")

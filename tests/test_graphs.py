@@ -24,6 +24,13 @@ def test_graphs_give_the_same_bits_as_eager_calls(overrides):
     assert replayed.metrics() == eager.metrics()
 
 
+def test_a_users_layer_is_replayed_with_its_dropout():
+    overrides = "algo.encoder._target_=tests.probes.WithDropout"
+    agent = trained_briefly(overrides)
+    assert agent.graphs["update"].replaying
+    assert not torch.equal(agent.graphs["act"]().clone(), agent.graphs["act"]())
+
+
 def test_a_replay_reads_tensors_afresh_and_draws_new_noise():
     x, generator, calls = torch.zeros(3), torch.Generator().manual_seed(0), []
 
@@ -83,9 +90,60 @@ class LateSampler(UniformSampler):
         return super().sample(size, count - 32 if self.newest_only else oldest, count)
 
 
+class Tally:
+    mean = 0.0
+
+
+class NestedLoss(TDLoss):
+    def __init__(self):
+        super().__init__()
+        self.helpers = {"error": [Tally()]}
+
+    def __call__(self, online, target, batch):
+        terms, tally = super().__call__(online, target, batch), self.helpers["error"][0]
+        tally.mean = 0.9 * tally.mean + terms.error.abs().mean()
+        return terms._replace(loss=terms.loss / tally.mean)
+
+
+class CoinLoss(TDLoss):
+    def __init__(self):
+        super().__init__()
+        self.coin = np.random.default_rng(0)
+
+    def __call__(self, online, target, batch):
+        terms = super().__call__(online, target, batch)
+        return terms._replace(loss=terms.loss * (self.coin.random() > 0.1))
+
+
+class RebindingLoss(TDLoss):
+    def __call__(self, online, target, batch):
+        for weight in online.parameters():
+            weight.data = weight.data.clamp(-0.5, 0.5)
+        return super().__call__(online, target, batch)
+
+
+calls = 0
+
+
+class GlobalLoss(TDLoss):
+    def __init__(self):
+        super().__init__()
+        globals()["calls"] = 0
+
+    def __call__(self, online, target, batch):
+        global calls
+        calls += 1
+        terms = super().__call__(online, target, batch)
+        return terms._replace(loss=terms.loss * (calls < 20))
+
+
 @pytest.mark.parametrize(
     "override",
     [
+        *(
+            f"algo.loss._target_={__name__}.{x}Loss"
+            for x in ("Nested", "Coin", "Rebinding", "Global")
+        ),
         f"algo.loss._target_={__name__}.CountingLoss",
         f"algo.replay.sampler._target_={__name__}.LateSampler",
     ],
@@ -93,4 +151,4 @@ class LateSampler(UniformSampler):
 def test_a_users_python_state_is_never_frozen(train, override, capsys):
     runs = [train(f"{override} steps=2500 graphs={on} log.quiet=false") for on in (True, False)]
     assert outcome(runs[0].path) == outcome(runs[1].path)
-    assert capsys.readouterr().out.count("an attribute of a component changed") == 1
+    assert capsys.readouterr().out.count("Python state changed") == 1

@@ -12,8 +12,9 @@ def short_cartpole(limit):
 
 
 def test_each_factory_is_its_own_environment(train):
-    runs = [train("algo=random steps=50", env=short_cartpole(limit)) for limit in (3, 4)]
-    assert [deeprl.evaluate(run).mean for run in runs] == [3, 4]
+    runs = [train("algo=random steps=50", env=short_cartpole(limit)) for limit in (3, 4, 3)]
+    assert [deeprl.evaluate(run).mean for run in runs] == [3, 4, 3]
+    assert sorted(len(group.runs) for group in find_groups(runs)) == [1, 2]
 
 
 def test_a_factorys_run_goes_on_once_it_is_given_the_factory_again(train):
@@ -30,6 +31,8 @@ def test_a_factorys_run_goes_on_once_it_is_given_the_factory_again(train):
     [
         ({"env": gym.make("CartPole-v1")}, "lambda"),
         ({"env": lambda: "CartPole-v1"}, "must return"),
+        ({"env": lambda env=gym.make("CartPole-v1"): env}, "same environment twice"),  # noqa: B008
+        ({"env": "CartPole-v1"}, "env=gym env.id=CartPole-v1"),
         ({"callbacks": print}, "list of functions"),
     ],
 )

@@ -49,8 +49,8 @@ def assert_resumes_exactly(train, at_step, overrides, stops=(1_200, 1_700)):
     with pytest.raises(Interrupted):
         train(overrides, run_dir="stopped")
     with pytest.raises(PowerCut):
-        deeprl.train(resume="stopped")
-    assert outcome(deeprl.train(resume="stopped").path) == expected
+        deeprl.train(resume="stopped", trust="tests")
+    assert outcome(deeprl.train(resume="stopped", trust="tests").path) == expected
 
 
 @pytest.mark.parametrize("algo", ALGORITHMS)
@@ -70,6 +70,7 @@ def test_every_algorithm_resumes_exactly(train, at_step, algo):
         "algo.replay.capacity=500 algo.network.noise=0.1 algo.learner.target_mix=0.5",
         "env=gym env.id=Pendulum-v1 env.num_envs=5 env.workers=2 env.frame_stack=3",
         "env=gym env.id=Dials-v0 env.kwargs.masked=true algo=pqn env.num_envs=7",
+        "env=cartpole algo.encoder._target_=tests.probes.WithDropout",
         "env=minatar env.num_envs=4 algo.update_every=64",
         "env=lunarlander env.num_envs=4 env.kwargs.max_episode_steps=150",
         "env=blackjack algo=model_based_mc",

@@ -113,22 +113,21 @@ def test_a_sweep_through_submitit():
     assert list(Path("s/.launcher/.submitit").rglob("*_result.pkl"))
 
 
-LOOPBACK_ONLY = [
-    "unshare",
-    "--map-root-user",
-    "--net",
-    "sh",
-    "-c",
-    'ip link set lo up && "$@"',
-    "-",
-]
+# Ray contacts outside addresses, so it gets a network of its own. The ioctl switches loopback on.
+_THEN_RUN = """
+import fcntl, os, socket, struct, sys
+fcntl.ioctl(socket.socket(), 0x8914, struct.pack("16sH22x", b"lo", 1))
+assert [name for _, name in socket.if_nameindex()] == ["lo"]
+os.execvp(sys.argv[1], sys.argv[1:])
+"""
+LOOPBACK_ONLY = ["unshare", "--map-root-user", "--net", sys.executable, "-c", _THEN_RUN]
 
 
 def can_isolate():
     return shutil.which("unshare") and not subprocess.run([*LOOPBACK_ONLY, "true"]).returncode
 
 
-@pytest.mark.skipif(not find_spec("ray") or not can_isolate(), reason="needs Ray, unshare and ip")
+@pytest.mark.skipif(not find_spec("ray") or not can_isolate(), reason="needs Ray and unshare")
 def test_a_sweep_through_ray():
     launched("hydra/launcher=ray", "+hydra.launcher.ray.init.num_cpus=2", prefix=LOOPBACK_ONLY)
 
@@ -148,6 +147,8 @@ SEARCH = [
 
 
 def test_a_search_prunes_and_resumes():
+    with pytest.raises(deeprl.UserError, match="No trial"):
+        deeprl.search(*SEARCH, "env=cartpol", trials=1)
     first = deeprl.search(*SEARCH, trials=6, jobs=1)
     early = [(trial.params, trial.state) for trial in first.study.trials]
     cut = first.study.ask(first.study.trials[0].distributions)  # as a kill would leave it

@@ -74,7 +74,7 @@ def test_what_cannot_be_filmed_is_refused(train, env, options, message):
 
 def test_a_clip_goes_to_tensorboard_and_changes_nothing_else(train):
     plain, filmed = (train(f"steps=1500 log.clip={on}") for on in (False, True))
-    (clip,) = events(filmed.path).Images("clip")
+    (clip,) = events(filmed.path).Images("video/clip")
     assert Image.open(BytesIO(clip.encoded_image_string)).n_frames > 1
     assert outcome(plain.path) == outcome(filmed.path)
 

@@ -9,4 +9,4 @@ defaults:
 loss:
   double: true
 network:
-  noise: 0.5
+  noise: 0.1

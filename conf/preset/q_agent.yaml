@@ -2,19 +2,19 @@
 # The skeleton of every agent that learns Q-values by gradient steps.
 algo:
   _target_: deeprl.agents.QAgent
-  gamma: ${deeprl.gamma:0.99}
-  lr: 1.0e-3
-  warmup_steps: 1000
-  batch_size: 128
-  update_every: 32
-  gradient_steps: 1
-  scale_rewards: false
+  gamma: ${deeprl.gamma:0.99} # the discount
+  lr: 1.0e-3 # the learning rate
+  warmup_steps: 1000 # random play before learning starts
+  batch_size: 128 # transitions in a batch
+  update_every: 32 # steps between rounds of learning
+  gradient_steps: 1 # batches in a round
+  scale_rewards: false # learn values in units of a fifth of the largest discounted sum seen
   network:
     _target_: deeprl.networks.QNetwork
     noise: 0.0 # σ₀ of noisy layers
   learner:
     _target_: deeprl.learners.Learner
-    target_period: null
+    target_period: null # steps between moves of the target network; null for no such network
     target_mix: 1.0 # below 1, a soft update
-    max_grad_norm: null
-    final_lr_share: 1.0
+    max_grad_norm: null # gradient clipping
+    final_lr_share: 1.0 # the share of lr that is left at the end

@@ -1,11 +1,11 @@
 """Record a function's kernels once, then replay them without its Python."""
 
-from collections.abc import Callable, Iterable
-from itertools import chain
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
 import torch
 
+from deeprl.acceleration.python_state import fingerprint, is_users
 from deeprl.acceleration.recording import Recording
 
 T = TypeVar("T")
@@ -18,19 +18,22 @@ class Graph(Generic[T]):
     of the same kernels, with the same bits as a result. Each replay overwrites the last result.
 
     A function that cannot be replayed is simply called, and `refusal` says why: it reads a tensor
-    in Python, does not do the same twice, or an attribute changes in one of the user's own
-    objects among `components`.
+    in Python, does not do the same twice, or Python state changes that the user's own objects
+    among `components` can reach.
     """
 
     def __init__(
         self,
         function: Callable[[], T],
         device: torch.device,
-        components: Iterable[Any] = (),
+        components: Sequence[Any] = (),
         enabled: bool = True,
     ) -> None:
         self._function, self._device = function, device
-        self._watched = [x for x in components if _is_foreign(x) and hasattr(x, "__dict__")]
+        self._watched = [x for x in components if is_users(x)]
+        # `weight.data = ...` would leave a replay working on the old memory.
+        modules = [x for x in components if isinstance(x, torch.nn.Module)]
+        self._weights = [x for module in modules for x in module.parameters(recurse=False)]
         self.refusal = None if enabled else "graphs are off"
         self.reset()
 
@@ -41,19 +44,19 @@ class Graph(Generic[T]):
     def reset(self) -> None:
         """Record anew, because tensors that the function uses may have been replaced."""
         self._replay: Callable[[], T] | None = None
-        self._attributes: list[Any] | None = None
+        self._state: list[Any] | None = None
         self._outline: list[Any] | None = None
 
     def __call__(self) -> T:
-        if self._watched and self._attributes is not None and not self.refusal:
-            self._check_attributes(self._attributes)
+        if self._watched and not self.refusal and self._state not in (None, self._fingerprint()):
+            self.refusal, self._replay = "Python state changed in a component", None
         if self._replay is not None:
             return self._replay()
         if self.refusal:
             return self._function()
-        if self._attributes is None:
+        if self._state is None:
             result = self._function()  # the first call may set things up
-            self._attributes = _attributes(self._watched)
+            self._state = self._fingerprint()
             return result
         return self._record()
 
@@ -73,18 +76,17 @@ class Graph(Generic[T]):
         return result
 
     def _capture(self, generators: Iterable[torch.Generator]) -> T:
-        graph = torch.cuda.CUDAGraph()
-        for generator in generators:
-            graph.register_generator_state(generator)  # or each replay would draw the same noise
-        with torch.cuda.device(self._device), torch.cuda.graph(graph):
-            result = self._function()
+        with torch.cuda.device(self._device):
+            graph = torch.cuda.CUDAGraph()
+            for generator in generators:
+                graph.register_generator_state(generator)  # or each replay would repeat its noise
+            with torch.cuda.graph(graph, stream=torch.cuda.Stream()):
+                result = self._function()
         self._replay = lambda: _run([graph.replay], result)
         return self._replay()  # capturing ran nothing
 
-    def _check_attributes(self, before: list[Any]) -> None:
-        now = _attributes(self._watched)
-        if len(now) != len(before) or not all(map(_same, now, before)):
-            self.refusal, self._replay = "an attribute of a component changed", None
+    def _fingerprint(self) -> list[Any]:
+        return fingerprint([*self._watched, *self._weights]) if self._watched else []
 
 
 def _run(kernels: list[Callable[[], Any]], result: T) -> T:
@@ -92,20 +94,3 @@ def _run(kernels: list[Callable[[], Any]], result: T) -> T:
         for kernel in kernels:
             kernel()
     return result
-
-
-def _is_foreign(component: Any) -> bool:
-    return type(component).__module__.partition(".")[0] not in ("deeprl", "torch")
-
-
-def _attributes(components: list[Any]) -> list[Any]:
-    def opened(value: Any) -> Iterable[Any]:
-        if isinstance(value, dict):
-            return value.values()
-        return value if isinstance(value, list | set) else (value,)
-
-    return list(chain.from_iterable(opened(x) for c in components for x in vars(c).values()))
-
-
-def _same(now: Any, before: Any) -> bool:
-    return now is before or (type(now) is type(before) is float and now == before)

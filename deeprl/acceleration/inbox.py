@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from deeprl.cores import runs_at_once
 from deeprl.trees import Tree, leaves, leaves_like, tree_map
 
 # The rest is for networks, batches and CUDA itself.
@@ -50,4 +51,5 @@ def fits_on(device: torch.device | str, size_bytes: int) -> bool:
     """Whether replay of this size is kept on the device. If not, it stays on the host."""
     if torch.device(device).type != "cuda":
         return True
-    return size_bytes <= _SHARE_FOR_REPLAY * torch.cuda.get_device_properties(device).total_memory
+    ours = torch.cuda.get_device_properties(device).total_memory / runs_at_once()
+    return size_bytes <= _SHARE_FOR_REPLAY * ours

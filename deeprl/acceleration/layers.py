@@ -24,6 +24,7 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
         and (x.is_cpu and x.ndim == 2 and x.dtype == torch.float32)
         and len(x) * weight.numel() >= _LEAST_PRODUCT
         and not torch.is_autocast_enabled("cpu")
+        and not torch._C._are_functorch_transforms_active()
     ):
         return _OneDNNLinear.apply(x, weight, bias)
     return F.linear(x, weight, bias)

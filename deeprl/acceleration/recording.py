@@ -39,6 +39,8 @@ class Recording(TorchDispatchMode):
     def __torch_dispatch__(self, op: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
         result = op(*args, **kwargs)
+        if op.namespace == "profiler":
+            return result
         inputs = tree_leaves((args, kwargs))
         tensors = [x for x in inputs if isinstance(x, Tensor)]
         outputs = [x for x in tree_leaves(result) if isinstance(x, Tensor)]

@@ -1,47 +1,33 @@
 """A base for new kinds of agent, which finds their state by itself."""
 
+import inspect
+import random
+from collections import deque
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
+from deeprl.actions import Choices
 from deeprl.agents.base import Agent
-from deeprl.types import State
+from deeprl.errors import UserError
+from deeprl.types import State, Task
+
+_CONSTANTS = Task, Choices, gym.Space, gym.Env, torch.device, torch.dtype, type
+_GENERATORS = np.random.Generator, torch.Generator, random.Random
 
 
 class AutoAgent(Agent):
     """Write `act`, `observe` and `q_values`, and keep all else in attributes.
 
-    The weights are the attributes that are torch modules. A checkpoint also holds those that have
-    a `state_dict`, NumPy's and torch's generators, and numbers, arrays and tensors, alone or in
-    plain lists, tuples and dicts.
+    An attribute may have a `state_dict`, be a random generator or a deque, or be numbers, arrays
+    and tensors, alone or in plain lists, tuples and dicts. Checkpoints hold them all.
     """
 
-    def weights(self) -> State:
-        return {name: module.state_dict() for name, module in self._modules().items()}
-
-    def load_weights(self, weights: State) -> None:
-        for name, module in self._modules().items():
-            module.load_state_dict(weights[name])
-
     def state_dict(self) -> State:
-        state: State = {}
-        for name, value in vars(self).items():
-            if hasattr(value, "state_dict"):
-                state[name] = value.state_dict()
-            elif isinstance(value, np.random.Generator):
-                state[name] = value.bit_generator.state
-            elif isinstance(value, torch.Generator):
-                state[name] = value.get_state()
-            elif _is_data(value):
-                state[name] = value
-            elif isinstance(value, list | tuple | dict):
-                raise TypeError(
-                    f"A checkpoint cannot hold {type(self).__name__}.{name}. Keep only numbers, "
-                    "arrays and tensors in it, in plain lists, tuples and dicts."
-                )
-        return state
+        return {name: self._state_of(name) for name in self._changing()}
 
     def load_state_dict(self, state: State) -> None:
         for name, stored in state.items():
@@ -52,19 +38,58 @@ class AutoAgent(Agent):
                 value.bit_generator.state = stored
             elif isinstance(value, torch.Generator):
                 value.set_state(stored)
-            elif isinstance(value, Tensor) and value.is_leaf and value.shape == stored.shape:
+            elif isinstance(value, random.Random):
+                value.setstate(stored)
+            elif isinstance(value, deque):
+                setattr(self, name, deque(stored, value.maxlen))
+            elif isinstance(value, Tensor) and value.requires_grad:
                 value.detach().copy_(stored)  # an optimiser may hold it
+            elif isinstance(value, Tensor) and isinstance(stored, Tensor):
+                setattr(self, name, stored.to(value.device))
+            elif isinstance(value, dict) and isinstance(stored, dict):
+                value.clear()  # and so a defaultdict stays one
+                value.update(stored)
             else:
                 setattr(self, name, stored)
 
-    def _modules(self) -> dict[str, nn.Module]:
-        modules = {name: x for name, x in vars(self).items() if isinstance(x, nn.Module)}
-        if not modules:
-            raise TypeError(
-                f"{type(self).__name__} has no torch module, so it needs its own weights() and "
-                "load_weights()."
+    def weights(self) -> State:
+        """All but optimisers, generators, deques, and numbers that the constructor was given."""
+        given = inspect.signature(type(self)).parameters
+        return {
+            name: self._state_of(name)
+            for name, value in self._changing().items()
+            if not (isinstance(value, (*_GENERATORS, deque)) or hasattr(value, "param_groups"))
+            and not (name in given and isinstance(value, int | float))
+        }
+
+    def load_weights(self, weights: State) -> None:
+        AutoAgent.load_state_dict(self, weights)
+
+    def _changing(self) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if not (isinstance(value, _CONSTANTS) or inspect.isroutine(value))
+        }
+
+    def _state_of(self, name: str) -> Any:
+        value = getattr(self, name)
+        if hasattr(value, "state_dict"):
+            return value.state_dict()
+        if isinstance(value, np.random.Generator):
+            return value.bit_generator.state
+        if isinstance(value, torch.Generator):
+            return value.get_state()
+        if isinstance(value, random.Random):
+            return value.getstate()
+        value = list(value) if isinstance(value, deque) else value
+        if not _is_data(dict(value) if isinstance(value, dict) else value):
+            raise UserError(
+                f"A checkpoint cannot hold {type(self).__name__}.{name}. Keep only numbers, arrays "
+                "and tensors in it, in plain lists, tuples and dicts, or give it a state_dict() "
+                "and a load_state_dict()."
             )
-        return modules
+        return value
 
 
 def _is_data(value: Any) -> bool:

@@ -124,7 +124,7 @@ class NetworkAgent(Agent):
         """Keep the step to learn from."""
 
     def _graph(self, name: str, function: Callable[[], T], *components: Any) -> Graph[T]:
-        watched = [*self.learner.components(), *components]
+        watched = [self, *self.learner.components(), *components]
         self.graphs[name] = Graph(function, self._device, watched, self._use_graphs)
         return self.graphs[name]
 

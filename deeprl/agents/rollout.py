@@ -127,7 +127,13 @@ class RolloutAgent(NetworkAgent):
         returns = self._returns.index_select(0, self._picked)
         nothing_follows = torch.zeros_like(returns)
         batch = Batch(
-            rows("observation"), rows("action"), returns, nothing_follows, None, rows("mask")
+            rows("observation"),
+            rows("action"),
+            returns,
+            nothing_follows,
+            rows("next_observation"),
+            rows("mask"),
+            rows("next_mask"),
         )
         return self.learner.update(batch)
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from deeprl.envs.factories import without_random_part
 from deeprl.errors import UserError
 from deeprl.runs.files import read_config, reading
 from deeprl.settings import flatten
@@ -34,7 +33,7 @@ class Result:
 
     @property
     def env(self) -> str:
-        return without_random_part(self.config["env.id"])
+        return str(self.config["env.id"])
 
 
 @dataclass

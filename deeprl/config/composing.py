@@ -67,6 +67,7 @@ class Composer:
         search_path.append("hydra", "pkg://hydra.conf")
         search_path.append("schema", "structured://")
         # Hydra's public compose() keeps global state, and would clash with a user's own app.
+        # Its @hydra.main also crashes on Python 3.14, in an argument parser that we never reach.
         self._loader = ConfigLoaderImpl(search_path)
 
     def options(self, group: str) -> list[str]:
@@ -126,7 +127,10 @@ class Composer:
             group, choice = override.key_or_group, override.value()
             options = self.options(group) if "." not in group else []
             if options and not override.is_delete() and choice not in options:
-                raise UserError(f"There is no {group}={choice}.{suggest(str(choice), options)}")
+                advice = suggest(str(choice), options)
+                if group == "env" and re.search(r"-v\d+$", str(choice)):
+                    advice = f" For a Gymnasium id, use env=gym env.id={choice}"
+                raise UserError(f"There is no {group}={choice}.{advice}")
             if not options and "/" in group:
                 groups = [f"algo/{name}" for name in self._loader.list_groups("algo")]
                 raise UserError(f"There is no config group {group}.{suggest(group, groups)}")

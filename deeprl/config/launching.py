@@ -54,7 +54,7 @@ class Launcher:
         if "ray" in self._config.hydra.launcher:
             # Both would contact outside addresses.
             os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-            with open_dict(self._config.hydra.launcher.ray.init) as init:
+            with open_dict(init := self._config.hydra.launcher.ray.init):
                 init.setdefault("include_dashboard", False)
 
     def run(self, jobs: Sequence[Callable[[], Any]]) -> list[Any]:

@@ -79,6 +79,8 @@ def quoted(value: Any) -> str:
         return QuotedString(os.fspath(value), Quote.single).with_quotes()
     if isinstance(value, list | tuple | np.ndarray):
         return f"[{','.join(map(quoted, value))}]"
+    if isinstance(value, range):
+        return f"range({value.start},{value.stop},{value.step})"
     if isinstance(value, dict):
         return f"{{{','.join(f'{key}:{quoted(part)}' for key, part in value.items())}}}"
     if not isinstance(value, int | float | np.generic | None):

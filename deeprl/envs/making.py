@@ -15,7 +15,7 @@ from deeprl.envs.atari import AtariEnvs
 from deeprl.envs.base import Envs
 from deeprl.envs.serial import SerialEnvs
 from deeprl.envs.workers import WorkerEnvs
-from deeprl.envs.wrapping import Wrapper, wrap
+from deeprl.envs.wrapping import Wrapper, Wrapping, resolved, wrap
 from deeprl.errors import UserError, require_extra, suggest
 from deeprl.spaces import is_countable, is_image, space_tree
 from deeprl.trees import leaves
@@ -81,7 +81,9 @@ def make_envs(
         limit = {"max_episode_steps": time_limit(id, kwargs) or fallback_time_limit or -1}
         if render and _can_render(spec):
             kwargs = kwargs | {"render_mode": "rgb_array"}
-        make = partial(_make_one, id, spec, kwargs | limit, wrappers, frame_stack)
+        make = partial(
+            _make_one, id, spec, kwargs | limit, list(map(resolved, wrappers)), frame_stack
+        )
         options = {"frame_stack": frame_stack or 1, "action_bins": action_bins}
         if workers:
             return WorkerEnvs(make, num_envs, seed, workers, **options)
@@ -92,7 +94,7 @@ def _make_one(
     id: str,
     spec: EnvSpec,
     kwargs: dict[str, Any],
-    wrappers: Sequence[Wrapper],
+    wrappers: Sequence[Wrapping],
     frame_stack: int | None,
 ) -> gym.Env:
     if module := id.rpartition(":")[0]:

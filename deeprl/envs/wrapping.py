@@ -16,14 +16,15 @@ from deeprl.trees import Tree, tree_map
 RAW_REWARD = "deeprl.raw_reward"
 """The key in a step's info of what the environment paid before any wrapper changed it."""
 
-Wrapper = str | dict[str, Any] | Callable[[gym.Env], gym.Env]
+Wrapping = Callable[[gym.Env], gym.Env]
+Wrapper = str | dict[str, Any] | Wrapping
 
 
-def wrap(env: gym.Env, wrappers: Sequence[Wrapper], frame_stack: int | None) -> gym.Env:
+def wrap(env: gym.Env, wrappers: Sequence[Wrapping], frame_stack: int | None) -> gym.Env:
     if wrappers:
         env = tally = _Tally(env)
         for wrapper in wrappers:
-            env = _applied(wrapper, env)
+            env = wrapper(env)
         env = _RawReward(env, tally)
     return env if frame_stack in (None, 1) else FrameStack(env, frame_stack or 1)
 
@@ -75,9 +76,10 @@ class _RawReward(gym.Wrapper):
         return *outcome, info | {RAW_REWARD: self._tally.paid}
 
 
-def _applied(wrapper: Wrapper, env: gym.Env) -> gym.Env:
+def resolved(wrapper: Wrapper) -> Wrapping:
+    """A function, which a worker can be sent even if the class lives in a notebook."""
     if callable(wrapper):
-        return wrapper(env)
+        return wrapper
     name = wrapper_name(wrapper)
     try:
         kind = pkgutil.resolve_name(name)
@@ -86,15 +88,18 @@ def _applied(wrapper: Wrapper, env: gym.Env) -> gym.Env:
             f"env.wrappers names {name}, which cannot be imported ({error}). Write each as "
             "gymnasium.wrappers.TimeAwareObservation, or {_target_: my_module.Wrapper, key: value}."
         ) from None
-    if kind is gym.wrappers.NormalizeObservation:
+    if kind in (gym.wrappers.NormalizeObservation, gym.wrappers.NormalizeReward):
         raise UserError(
-            f"{name} keeps its statistics in the environment, so evaluation and a loaded agent "
-            "would see other inputs. Leave it out: deeprl's agents normalise by themselves."
+            f"{name} keeps its statistics in the environment, where no checkpoint or stored agent "
+            "has them. Leave it out: deeprl's agents scale inputs and rewards by themselves."
         )
     options = wrapper if isinstance(wrapper, dict) else {}
-    make = partial(kind, env, **{key: x for key, x in options.items() if key != "_target_"})
+    return partial(_applied, name, kind, {k: v for k, v in options.items() if k != "_target_"})
+
+
+def _applied(name: str, kind: Any, options: dict[str, Any], env: gym.Env) -> gym.Env:
     try:
-        return make()
+        return kind(env, **options)
     except (TypeError, ValueError, AssertionError) as error:
         raise UserError(f"env.wrappers: {name} cannot wrap this environment ({error}).") from error
 

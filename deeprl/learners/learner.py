@@ -70,10 +70,10 @@ class Learner:
 
     def update(self, batch: Batch) -> LossTerms:
         terms = self.loss(self.network, self.target, batch)
-        if terms.loss.shape != batch.reward.shape:
+        if not isinstance(terms, LossTerms) or terms.loss.shape != batch.reward.shape:
             raise UserError(
-                f"{type(self.loss).__name__} must give one loss for each of the "
-                f"{len(batch.reward)} samples, but gave the shape {tuple(terms.loss.shape)}."
+                f"{type(self.loss).__name__} must return LossTerms, with one loss for each of the "
+                f"{len(batch.reward)} samples. The learner takes the mean."
             )
         loss = terms.loss if batch.weight is None else terms.loss * batch.weight
         for parameter in self._parameters:

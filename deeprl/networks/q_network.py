@@ -8,6 +8,7 @@ from gymnasium.spaces import Space
 from torch import Tensor, nn
 
 from deeprl.actions import Choices
+from deeprl.errors import UserError
 from deeprl.networks.encoder import Encoder
 from deeprl.networks.heads import LinearHead
 from deeprl.networks.noisy import add_noise
@@ -31,6 +32,11 @@ class QNetwork(nn.Module):
         action_bins: int = 3,
     ) -> None:
         super().__init__()
+        if not isinstance(encoder, Encoder) or not hasattr(encoder, "features"):
+            raise UserError(
+                f"{type(encoder).__name__} must subclass deeprl.networks.Encoder, and set "
+                "self.features to the size of its output."
+            )
         self._shape = Choices(action_space, action_bins).shape
         self.encoder = encoder
         self.head: Any = head(encoder.features, prod(self._shape))

@@ -14,7 +14,6 @@ import yaml
 from msgspec.structs import replace
 
 from deeprl.envs import MDP_FILE_ID
-from deeprl.envs.factories import without_random_part
 from deeprl.errors import UserError
 from deeprl.runs.files import FORMAT_VERSION, LOCK, locked, read_config, reading, write_atomically
 from deeprl.runs.statefile import read_state, write_state
@@ -44,9 +43,7 @@ class RunFolder:
                 folder = cls(settings.run_dir)
                 folder.path.mkdir(parents=True, exist_ok=True)
                 return folder
-            name = (
-                f"{settings.algo['name']}-{without_random_part(settings.env.id).rpartition(':')[2]}"
-            )
+            name = f"{settings.algo['name']}-{settings.env.id.rpartition(':')[2]}"
             name = f"{name.replace('/', '-')}-seed{settings.seed}-{datetime.now():%Y%m%d-%H%M%S}"
             Path("runs").mkdir(exist_ok=True)
             for attempt in count(1):

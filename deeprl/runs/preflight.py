@@ -7,6 +7,7 @@ from rich.filesize import decimal
 
 from deeprl.acceleration import fits_on
 from deeprl.agents import Agent
+from deeprl.cores import runs_at_once
 from deeprl.errors import UserError
 from deeprl.hardware import memory_bytes
 from deeprl.settings import Settings
@@ -21,7 +22,7 @@ def check_budget(settings: Settings) -> None:
     if warmup and settings.steps <= float(warmup) + settings.env.num_envs:
         raise UserError(
             f"steps={settings.steps} ends before warm-up does, so nothing would be learnt. "
-            f"Raise steps, or lower algo.warmup_steps={warmup}."
+            f"It must exceed algo.warmup_steps={warmup} plus env.num_envs={settings.env.num_envs}."
         )
     if settings.steps <= float(period := settings.algo.get("update_every") or -1):
         raise UserError(
@@ -33,10 +34,12 @@ def check_budget(settings: Settings) -> None:
 def check_memory(settings: Settings, agent: Agent) -> None:
     needed = agent.replay_bytes()
     on_host = settings.device == "cpu" or not fits_on(settings.device, needed)
-    if on_host and needed > (present := memory_bytes()):
+    runs = runs_at_once()
+    if on_host and needed * runs > (present := memory_bytes()):
+        each, fewer = (f" in each of {runs} runs", " or --jobs") if runs > 1 else ("", "")
         raise UserError(
-            f"Replay would take {decimal(needed)}, and this machine's memory is "
-            f"{decimal(present)}. Lower algo.replay.capacity."
+            f"Replay would take {decimal(needed)}{each}, and this machine's memory is "
+            f"{decimal(present)}. Lower algo.replay.capacity{fewer}."
         )
 
 

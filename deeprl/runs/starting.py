@@ -138,3 +138,4 @@ def _take_initial_weights(settings: Settings, agent: Agent, task: Task) -> None:
         source.read_settings()  # says so if it is no run
         path = agent_path(source)
         load_weights(agent, task, read_agent(path), path)
+        agent.cut_episodes()

@@ -2,11 +2,13 @@
 
 import errno
 import shlex
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import asdict
 
-from deeprl.agents import Agent
+import torch
+
+from deeprl.agents import Agent, AutoAgent
 from deeprl.agents.trained import TrainedAgent
 from deeprl.envs import Envs
 from deeprl.errors import NotFiniteError, UserError
@@ -55,6 +57,9 @@ class Training:
         # The step at which each chore was last done, so that a resumed run does each just once.
         self._last = {"log": 0 if settings.steps else -1, "eval": 0, "save": 0}
         self._final: Evaluation | None = None
+        # deeprl's parts never draw from torch's global generator, but a user's dropout does.
+        seed = derive_seed(settings.seed, "global")
+        self._global_random = torch.Generator().manual_seed(seed).get_state()
 
     def restore(self, state: State) -> None:
         """Take up a checkpoint whose agent is loaded already."""
@@ -64,12 +69,18 @@ class Training:
         self._recorder.load_state_dict(state["recorder"])
         self._clock.add(state["seconds"])
         self._last = state["last"]
+        self._global_random = state.get("global_random", self._global_random)
         if state["final"] and self._envs.steps >= self._settings.steps:
             self._final = Evaluation(**state["final"])
 
     def run(self) -> None:
         try:
-            with self._interrupts.deferred(), closing(self._recorder), closing(self._console):
+            with (
+                self._interrupts.deferred(),
+                closing(self._recorder),
+                closing(self._console),
+                torch.random.fork_rng(devices=[]),
+            ):
                 self._begin()
                 try:
                     self._train()
@@ -87,6 +98,7 @@ class Training:
             ) from None
 
     def _begin(self) -> None:
+        torch.set_rng_state(self._global_random)
         self._folder.write_settings(self._settings)
         self._folder.summary.unlink(missing_ok=True)  # only a finished run has one
         step, seconds = self._envs.steps, self._clock.seconds()
@@ -140,6 +152,8 @@ class Training:
         self._console.end(summary, self._final, self._folder.size_bytes())
 
     def _log(self) -> None:
+        if self._last["log"] <= 0 and isinstance(self._agent, AutoAgent):
+            self._agent.state_dict()  # what it cannot store should stop it now, not at the end
         step = self._last["log"] = self._envs.steps
         scalars = self._recorder.log(step, self._clock.seconds(), self._agent.metrics())
         self._console.progress(step, scalars["time/steps_per_second"], self._recorder.recent_return)
@@ -154,7 +168,7 @@ class Training:
         if self._callbacks:
             step, seconds = self._envs.steps, self._clock.seconds()
             progress = Progress(step, seconds, scalars, self._stopped, copy_agent)
-            with self._clock.paused():
+            with self._aside():
                 for callback in self._callbacks:
                     callback(progress)
             self._stopped |= progress.stopped
@@ -165,7 +179,7 @@ class Training:
 
     def _evaluate(self, seed: int) -> Evaluation:
         step, task, best = self._envs.steps, self._envs.task, self._folder.best_agent
-        with self._clock.paused():
+        with self._aside():
             copy = self._frozen_agent()
             try:
                 evaluation = score(copy, self._settings, seed, self._interrupts.check)
@@ -178,7 +192,7 @@ class Training:
         return evaluation
 
     def _illustrate(self) -> None:
-        with self._clock.paused():
+        with self._aside():
             agent, env = self._frozen_agent(), self._envs.example
             for name, png in draw_pictures(agent, env, self._recorder.regret).items():
                 write_atomically(self._folder.path / f"{name}.png", png)
@@ -194,7 +208,13 @@ class Training:
             self._console.note(f"There is no clip, as the environment failed to draw: {error}")
             return
         if gif is not None:
-            self._recorder.log_picture(self._envs.steps, "clip", gif)
+            self._recorder.log_picture(self._envs.steps, "video/clip", gif)
+
+    @contextmanager
+    def _aside(self) -> Iterator[None]:
+        """For work that is no part of training, neither of its time nor of its random draws."""
+        with self._clock.paused(), torch.random.fork_rng(devices=[]):
+            yield
 
     def _frozen_agent(self) -> Agent:
         """A copy that is exactly what `deeprl.load` gives, and whose use cannot alter training."""
@@ -211,6 +231,7 @@ class Training:
                 "recorder": self._recorder.state_dict(),
                 "seconds": self._clock.seconds(),
                 "last": self._last,
+                "global_random": torch.get_rng_state(),
                 "final": self._final and asdict(self._final),
             }
         )

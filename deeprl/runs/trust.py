@@ -26,7 +26,6 @@ _GYMNASIUM_WRAPPERS = {
         "FrameStackObservation",
         "GrayscaleObservation",
         "MaxAndSkipObservation",
-        "NormalizeReward",
         "RescaleAction",
         "RescaleObservation",
         "ReshapeObservation",

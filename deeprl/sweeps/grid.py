@@ -42,6 +42,8 @@ def sweep(
 
     Into a folder that it has filled before, it trains only what is missing.
     """
+    if callable(settings.get("env")):
+        raise UserError("A sweep's processes need a registered id: env=gym env.id=my_module:My-v0.")
     parsed = parse([*overrides, *from_keywords(settings)], sweeping=True)
     if take(parsed, "resume") is not None:
         raise UserError("To finish a sweep, repeat its command with its run_dir, and no resume.")

@@ -27,7 +27,7 @@ def run_jobs(
     count = min(len(jobs), cores() if at_once is None else checked(at_once, Count, "jobs"))
     if not count:
         return
-    threads = str(max(1, cores() // count))
+    share = {"OMP_NUM_THREADS": str(max(1, cores() // count)), "DEEPRL_JOBS": str(count)}
     waiting, interrupts = list(jobs)[::-1], Interrupts()
     running: dict[Future[Any], tuple[str, Remote]] = {}
     idle: list[Remote] = []
@@ -35,7 +35,7 @@ def run_jobs(
         while running or (waiting and not interrupts.pending):
             while waiting and len(running) < count and not interrupts.pending:
                 name, job = waiting.pop()
-                remote = idle.pop() if idle else Remote(OMP_NUM_THREADS=threads)
+                remote = idle.pop() if idle else Remote(**share)
                 remote.ask(job)
                 running[listeners.submit(remote.answer)] = name, remote
             # Windows has no gentle way to end a process, but there Ctrl-C reaches them all.

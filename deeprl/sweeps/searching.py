@@ -24,6 +24,8 @@ from deeprl.types import Count
 if TYPE_CHECKING:
     from deeprl.runs.callbacks import Progress
 
+_STUDY = "study.log"
+
 
 @dataclass
 class Search:
@@ -58,6 +60,8 @@ def search(
     job = Job(folder.absolute(), fixed, None if config_dir is None else str(folders(config_dir)[0]))
 
     with claimed(folder, fixed, [str(x.input_line) for x in varied]):
+        if not any(folder.glob("*/config.yaml")):  # all that it can hold is a slip's failures
+            (folder / _STUDY).unlink(missing_ok=True)
         study = _open(job.folder)
         left = max(0, trials - _retry_cut_trials(study))
         print(f"{folder}: {left} of {trials} trials to run", flush=True)
@@ -91,10 +95,10 @@ def _distribution(override: Override) -> Any:
         raise UserError(f"{override.input_line} cannot be searched: {error}") from None
 
 
-def _open(folder: Path, seed: int = 0) -> Any:
+def _open(folder: Path) -> Any:
     optuna = import_extra("optuna", "search")
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    path = folder / "study.log"
+    path = folder / _STUDY
     with reading(path):
         journal = optuna.storages.journal
         lock = journal.JournalFileOpenLock(str(path))  # the default, a link, fails on Windows
@@ -103,7 +107,6 @@ def _open(folder: Path, seed: int = 0) -> Any:
             study_name="deeprl",
             direction="maximize",
             load_if_exists=True,
-            sampler=optuna.samplers.TPESampler(seed=seed % 2**32),
             # Not at the first evaluation, where a slow starter looks like a failure.
             pruner=optuna.pruners.MedianPruner(n_startup_trials=5, n_warmup_steps=1),
         )

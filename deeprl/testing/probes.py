@@ -33,18 +33,18 @@ PROBES = {
         advice="Waiting one step pays 1, and not waiting 0.2. Carry value back to earlier steps.",
     ),
     "truncation": Probe(
-        {0: {0: (0, 2, True), 1: (0, 1, False)}},
-        starts=[0],
+        {0: {0: (0, 2, True), 1: (0, 1, False)}, 1: {0: (1, 1, False), 1: (1, 2, True)}},
+        starts=[0, 1],
         time_limit=1,
-        best={0: 1},
+        best={0: 1, 1: 0},
         advice="Stopping pays 2. Going on pays 1 for ever, though a time limit cuts it short. "
         "When step.truncated, bootstrap from step.next_observation.",
     ),
     "termination": Probe(
-        {0: {0: (0, 1, True), 1: (0, 0.8, False)}},
-        starts=[0],
+        {0: {0: (0, 1, True), 1: (0, 0.8, False)}, 1: {0: (1, 0.8, False), 1: (1, 1, True)}},
+        starts=[0, 1],
         time_limit=10,
-        best={0: 1},
+        best={0: 1, 1: 0},
         advice="Stopping pays 1, and going on 0.8 for ever. When step.terminated, nothing follows.",
     ),
     "masks": Probe(

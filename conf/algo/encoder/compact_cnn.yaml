@@ -1,3 +1,4 @@
+# A small, fast CNN for any image.
 _target_: deeprl.networks.CompactCNN
 filters: [16, 32, 32]
 width: 256

@@ -1,3 +1,4 @@
+# A CNN for each image in a Dict or Tuple, and an MLP for the rest.
 _target_: deeprl.networks.Mixed
 image:
   _target_: deeprl.networks.CompactCNN

@@ -1,1 +1,2 @@
+# One feature for each state.
 _target_: deeprl.networks.OneHot

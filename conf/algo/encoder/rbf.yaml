@@ -1,3 +1,4 @@
+# Gaussians on a grid.
 _target_: deeprl.networks.RBF
 centres: 10
 spread: 0.7

@@ -1,3 +1,4 @@
+# Tile coding.
 _target_: deeprl.networks.TileCoding
 tilings: 10
 tiles: 10

@@ -1,3 +1,4 @@
+# Probabilities of evenly spaced returns (C51).
 _target_: deeprl.networks.CategoricalHead
 _partial_: true
 atoms: 51

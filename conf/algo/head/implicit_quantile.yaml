@@ -1,3 +1,4 @@
+# Any quantile of the return (IQN).
 _target_: deeprl.networks.ImplicitQuantileHead
 _partial_: true
 samples: 8

@@ -1,3 +1,4 @@
+# One linear layer.
 _target_: deeprl.networks.LinearHead
 _partial_: true
 bias: true

@@ -1,3 +1,4 @@
+# Fixed quantiles of the return (QR-DQN).
 _target_: deeprl.networks.QuantileHead
 _partial_: true
 quantiles: 16

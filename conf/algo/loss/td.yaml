@@ -1,3 +1,4 @@
+# Squared or Huber TD error.
 _target_: deeprl.losses.TDLoss
 double: false
 huber: false

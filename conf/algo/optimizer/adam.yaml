@@ -1,3 +1,4 @@
+# AdamW.
 _target_: deeprl.learners.Adam
 _partial_: true
 betas: [0.9, 0.999]

@@ -1,3 +1,4 @@
+# torch's RMSprop.
 _target_: torch.optim.RMSprop
 _partial_: true
 alpha: 0.95

@@ -1,3 +1,4 @@
+# Any action with probability ε.
 _target_: deeprl.policies.EpsilonGreedy
 start: 1.0
 end: 0.02

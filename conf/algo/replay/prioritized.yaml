@@ -1,3 +1,4 @@
+# Transitions with large errors come more often; otherwise as uniform.
 defaults: [uniform, _self_]
 sampler:
   _target_: deeprl.replay.PrioritizedSampler

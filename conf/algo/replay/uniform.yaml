@@ -1,3 +1,4 @@
+# Every stored transition is equally likely.
 _target_: deeprl.replay.ReplayBuffer
 capacity: ${deeprl.max:${deeprl.min:${steps},1000000,${deeprl.fit:7.1e9}},${env.num_envs}}
 n_step: 1

@@ -1,15 +1,15 @@
 # @package _global_
-steps: 250000
+steps: 200000
 env:
-  num_envs: 16
+  num_envs: 32
 algo:
-  lr: 1.0e-3
+  lr: ${deeprl.beyond:3e6,2.0e-4,${deeprl.beyond:5e5,5.0e-4,7.0e-4}}
   warmup_steps: ${deeprl.min:4000,${deeprl.share:0.2}}
   batch_size: 64
   update_every: 8
   scale_rewards: true
   replay:
-    n_step: 3
+    n_step: 6
     # In a short run, old play by a much worse policy holds learning back.
     capacity: ${deeprl.min:${deeprl.max:${deeprl.share:0.15},30000},1000000,${deeprl.fit:7.1e9}}
   policy:
@@ -17,6 +17,7 @@ algo:
     decay_steps: ${deeprl.share:0.1}
   optimizer:
     eps: 1.0e-6
+    weight_decay: 0.1
   learner:
-    target_period: 2000
+    target_period: ${deeprl.beyond:3e6,8000,2000}
     final_lr_share: 0.05

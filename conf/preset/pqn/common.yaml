@@ -10,7 +10,7 @@ algo:
   warmup_steps: 0
   batch_size: 128
   update_every: 1024 # the rollout, summed over environments
-  epochs: 4
+  epochs: 4 # passes over each rollout
   scale_rewards: true
   network:
     _target_: deeprl.networks.QNetwork

@@ -7,6 +7,8 @@ algo:
     widths: [64, 64]
   replay:
     n_step: 8
+  optimizer:
+    weight_decay: 0.3
   policy:
     end: 0.05
   learner:

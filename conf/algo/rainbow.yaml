@@ -5,7 +5,6 @@ defaults:
   - override head: categorical
   - override loss: categorical
   - override replay: prioritized
-  - override policy: greedy
 loss:
   double: true
 network:

@@ -19,7 +19,7 @@ class QuantileLoss(BootstrappingLoss):
     trains = "quantile"
 
     def __init__(
-        self, double: bool = False, kappa: Positive = 1.0, targets: Targets | None = None
+        self, double: bool = False, kappa: Positive = 0.1, targets: Targets | None = None
     ) -> None:
         super().__init__(double, targets)
         self.kappa = kappa

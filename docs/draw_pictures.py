@@ -1,4 +1,7 @@
-"""Redraws the tutorial's pictures from real runs: python docs/draw_pictures.py [NAME...]"""
+"""Redraws the tutorial's pictures from real runs: python docs/draw_pictures.py [NAME...]
+
+Those of Pong come from the commands in benchmarks.md.
+"""
 
 import shutil
 import sys
@@ -23,7 +26,6 @@ RUNS = {
     "linear_q": ("algo=linear_q env=cartpole", None),
     "linear_sarsa": ("algo=linear_sarsa env=mountaincar", "cost_to_go"),
     "dqn": ("algo=dqn env=cartpole", None),
-    "pong": ("algo=dqn env=pong seed=1", None),
 }
 
 

@@ -38,7 +38,7 @@ def test_commands(block, capsys, monkeypatch):
             os.chdir(*arguments)
         else:
             assert (program, main(arguments)) == ("deeprl", 0)
-    assert "final score" in capsys.readouterr().out
+    assert re.search("final score|IQM|best: trial", capsys.readouterr().out)
 
 
 @pytest.mark.parametrize("block", blocks("python"))

@@ -21,7 +21,9 @@ def read_episodes(path: Path, finished: bool = True) -> dict[str, np.ndarray]:
     with reading(path), warnings.catch_warnings(action="ignore"):  # that there are no rows
         text = path.read_text("utf-8-sig")
         header, *rows = (text if finished else text[: text.rfind("\n") + 1]).splitlines() or [""]
-        names = [name.strip(' "') for name in header.split(",")] if header else list(COLUMNS)
+        names = [x.strip(' "').lower() for x in header.split(",")] if header else list(COLUMNS)
+        if not set(names) >= set(COLUMNS):
+            raise ValueError(f"its first line must name {', '.join(COLUMNS)}, parted by commas")
         places = [names.index(name) for name in COLUMNS]
         rows = [row for row in rows if row.strip(", ")]
         table = np.loadtxt(rows, delimiter=",", quotechar='"', usecols=places, ndmin=2)

@@ -4,7 +4,7 @@ import shutil
 from functools import cache
 from pathlib import Path
 
-from benchmarks.common import ROOT, from_shell, report, sb3, seeds, typical
+from benchmarks.common import LATER_SEED, ROOT, from_shell, report, sb3, seeds, typical
 from deeprl.envs import make_envs
 from deeprl.replay import ReplayBuffer
 
@@ -35,7 +35,7 @@ def pong() -> None:
 
 
 def sticky_pong() -> None:
-    _against("algo=dqn env=atari env.id=ALE/Pong-v5 steps=1.3e6", seeds(1)[0], 200_000)
+    _against("algo=dqn env=atari env.id=ALE/Pong-v5 steps=1e6", seeds(1)[0], 200_000)
 
 
 @cache
@@ -63,7 +63,7 @@ def _emptied(folder: Path) -> Path:
 
 
 def _side_by_side(env: str, target: float, our_seeds: int, their_seeds: int) -> None:
-    ours = [from_shell(f"algo=dqn env={env}", seed) for seed in seeds(our_seeds)]
+    ours = [from_shell(f"algo=dqn env={env}", seed) for seed in seeds(our_seeds, LATER_SEED)]
     report(f"deeprl on {env}", ours, target)
     # On these small networks SB3 is faster with one thread than with two.
     theirs = [sb3(env, f"--seed={x}", "--threads=1", "--episodes=20") for x in seeds(their_seeds)]

@@ -4,15 +4,18 @@ import json
 import tempfile
 
 import deeprl
-from benchmarks.common import FIRST_SEED
+from benchmarks.common import FIRST_SEED, LATER_SEED
 
 FAMILY = "algo=dqn,double_dqn,c51,qr_dqn,iqn,munchausen,rainbow,pqn"
 _ATARI = "env=atari env.id=BreakoutNoFrameskip-v4,BoxingNoFrameskip-v4,QbertNoFrameskip-v4"
 
 
 def scores() -> None:
-    _sweep(f"{FAMILY} env=cartpole", seeds=5)
-    _sweep(f"{FAMILY} env=acrobot", seeds=3)
+    _sweep(f"{FAMILY} env=cartpole", seeds=5, first=LATER_SEED)
+    _sweep(f"{FAMILY} env=acrobot", seeds=3, first=LATER_SEED)
+
+
+def larger_tasks() -> None:
     _sweep("algo=rainbow,iqn env=lunarlander", seeds=3)
     _sweep("algo=dqn env=gym env.id=Pendulum-v1,InvertedPendulum-v5", seeds=3)
 
@@ -26,8 +29,8 @@ def rainbow_pong() -> None:
     _sweep("algo=rainbow env=pong", seeds=1)
 
 
-def _sweep(overrides: str, seeds: int) -> None:
-    words = [*overrides.split(), f"seed=range({FIRST_SEED},{FIRST_SEED + seeds})"]
+def _sweep(overrides: str, seeds: int, first: int = FIRST_SEED) -> None:
+    words = [*overrides.split(), f"seed=range({first},{first + seeds})"]
     quick = "device=cpu", "eval.every=null", "log.clip=false"
     with tempfile.TemporaryDirectory() as folder:
         for run in deeprl.sweep(*words, *quick, run_dir=folder).runs:

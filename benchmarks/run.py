@@ -22,6 +22,7 @@ SECTIONS = {
     "same-work": same_work.small,
     "same-work-pong": same_work.pong,
     "family": family.scores,
+    "family-larger": family.larger_tasks,
     "rainbow-pong": family.rainbow_pong,
     "atari": family.atari,
     "commands": commands.commands,

@@ -1,5 +1,7 @@
 # @package _global_
-steps: 50000
+steps: 40000
+env:
+  num_envs: 16 # with more, the run is over before a late drift shows in any of them
 algo:
   gamma: 0.997 # the cart drifts off the track only slowly
   lr: 3.0e-3
@@ -7,8 +9,6 @@ algo:
     widths: [64, 64]
   replay:
     n_step: 8
-  optimizer:
-    weight_decay: 0.3
   policy:
     end: 0.05
   learner:

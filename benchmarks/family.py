@@ -10,9 +10,12 @@ FAMILY = "algo=dqn,double_dqn,c51,qr_dqn,iqn,munchausen,rainbow,pqn"
 _ATARI = "env=atari env.id=BreakoutNoFrameskip-v4,BoxingNoFrameskip-v4,QbertNoFrameskip-v4"
 
 
-def scores() -> None:
+def cartpole() -> None:
     _sweep(f"{FAMILY} env=cartpole", seeds=5, first=LATER_SEED)
-    _sweep(f"{FAMILY} env=acrobot", seeds=3, first=LATER_SEED)
+
+
+def acrobot() -> None:
+    _sweep(f"{FAMILY} env=acrobot", seeds=3, first=41)  # lower seeds informed its recipe
 
 
 def larger_tasks() -> None:

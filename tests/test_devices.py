@@ -84,7 +84,7 @@ def test_cuda_graphs_equal_eager_updates(overrides):
 
 @on_cuda
 def test_noise_and_schedules_move_between_replays():
-    agent = trained_briefly("algo=rainbow device=cuda graphs=true")
+    agent = trained_briefly("algo=rainbow device=cuda graphs=true algo.learner.final_lr_share=0")
     assert not torch.equal(agent.graphs["act"]().clone(), agent.graphs["act"]())
     for step, moves in (100, True), (10**9, False):  # the learning rate ends at 0
         before = agent.network.encoder.layers[0].weight.clone()

@@ -21,7 +21,7 @@ class Learner:
 
     Every `target_period` environment steps the target network moves `target_mix` of the way to the
     network: 1 is a copy, and less is a soft update. With no period it is the network itself.
-    Over `steps` steps the learning rate falls in a straight line to `lr * final_lr_share`.
+    Over `decay_share` of `steps`, the learning rate falls linearly to `lr * final_lr_share`.
     """
 
     def __init__(
@@ -34,6 +34,7 @@ class Learner:
         target_mix: Annotated[float, Meta(gt=0, le=1)] = 1.0,
         max_grad_norm: Positive | None = None,
         final_lr_share: Share = 1.0,
+        decay_share: Share = 1.0,
         steps: Steps = 0,
     ) -> None:
         if target_period is None and target_mix != 1:
@@ -50,7 +51,7 @@ class Learner:
             raise UserError(f"the optimizer cannot start. {error}.") from None
         self._target_period, self._target_mix = target_period, target_mix
         self._max_grad_norm = max_grad_norm
-        self._lr_schedule = (lr, lr * final_lr_share, steps)
+        self._lr_schedule = (lr, lr * final_lr_share, round(decay_share * steps))
         # A tensor, so that a replayed update sees it change.
         self._lr = torch.tensor(lr, device=self._parameters[0].device)
         self._share_lr()

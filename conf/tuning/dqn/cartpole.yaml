@@ -1,5 +1,5 @@
 # @package _global_
-steps: 40000
+steps: 46000
 env:
   num_envs: 16 # with more, the run is over before a late drift shows in any of them
 algo:
@@ -13,3 +13,6 @@ algo:
     end: 0.05
   learner:
     target_period: 400
+    # The policy settles early, which leaves time to mend a drift.
+    decay_share: 0.75
+    final_lr_share: 0.03

@@ -29,7 +29,7 @@ def atari() -> None:
 
 
 def rainbow_pong() -> None:
-    _sweep("algo=rainbow env=pong", seeds=1)
+    _sweep("algo=rainbow env=pong steps=4e5", seeds=1)
 
 
 def _sweep(overrides: str, seeds: int, first: int = FIRST_SEED) -> None:

@@ -1,7 +1,6 @@
 # dqn, with C51, double targets, prioritised replay and noisy layers.
 defaults:
   - dqn
-  - optional /preset/rainbow: ${suite}
   - _self_
   - override head: categorical
   - override loss: categorical

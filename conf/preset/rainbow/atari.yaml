@@ -1,2 +1,0 @@
-# @package _global_
-steps: 400000 # a distribution takes longer to get going than a mean

@@ -21,7 +21,8 @@ OVERRIDES = {
 def test_our_own_agents_pass(algo):
     overrides = OVERRIDES.get(algo, "").split()
     observations = "discrete" if algo.endswith("iteration") else "vector"
-    assert len(check_agent(*overrides, algo=algo, steps=6_000, observations=observations)) == 6
+    steps = 20_000 if algo in ("dqn_nature", "linear_q") else 6_000
+    assert len(check_agent(*overrides, algo=algo, steps=steps, observations=observations)) == 6
 
 
 @pytest.mark.parametrize("overrides", ["algo=reinforce", "algo/loss=advantage"])

@@ -53,7 +53,7 @@ def test_channel_order_makes_no_difference_and_no_pixel_is_lost(sides, channels,
         features.append(encoder(torch.tensor(batch)))
     torch.testing.assert_close(*features)
     places = encoder.input.sources.unique().numel()
-    assert places * (4 if encoder.input._as_words else 1) == images[0].size
+    assert places == images[0].size
 
 
 def test_bfloat16_is_close_to_float32():

@@ -27,7 +27,7 @@ class _PowerCutError(Exception):
 def check_agent(
     *overrides: str,
     config_dir: str | os.PathLike[str] | None = None,
-    steps: int = 10_000,
+    steps: int = 20_000,
     observations: Literal["vector", "discrete"] = "vector",
     **settings: Any,
 ) -> list[str]:

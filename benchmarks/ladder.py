@@ -25,6 +25,7 @@ print(f"{time.perf_counter() - start:.0f} s, peak {peak:.2f} GB")
 
 
 def scores() -> None:
+    score("algo=linear_q env=cartpole", 475)
     score("algo=q_learning env=cliffwalking", -13)
     score("algo=sarsa env=cliffwalking", -17)
     score("algo=q_learning env=taxi", 7.93 - 0.3, exact=True)

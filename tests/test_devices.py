@@ -51,7 +51,7 @@ def test_acting_and_updating_stay_on_the_device_and_never_wait_for_it(overrides)
     for name in "act", "update":
         recording = Recording(META)
         recording.of(agent.graphs[name])
-        assert recording.flaw is None and len(recording.kernels) > 1
+        assert recording.flaw is None and len(recording.operations) > 1
 
 
 def test_a_replay_that_does_not_fit_the_device_stays_on_the_host(monkeypatch):

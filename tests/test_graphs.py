@@ -48,6 +48,32 @@ def test_a_replay_reads_tensors_afresh_and_draws_new_noise():
 @pytest.mark.parametrize(
     "function",
     [
+        lambda x: torch.add(x, x.flip(0), alpha=3),
+        lambda x: 1 - x / 2,
+        lambda x: x.div(2, rounding_mode="floor"),
+        lambda x: torch.stack(x.max(1)),
+        lambda x: torch.stack(torch.var_mean(x, 0, correction=0)),
+        lambda x: x.clamp(max=3) + x.clamp(min=x.mean()),
+        lambda x: x.T.contiguous().to(torch.int16),
+        lambda x: torch.ones_like(x).add_(x) + x.new_zeros(3).add_(x[0]),
+        lambda x: x.sum(0, dtype=torch.float64),
+        lambda x: torch.nn.functional.softplus(x, beta=2, threshold=3),
+        lambda x: x.sort(1, descending=True).indices,
+        lambda x: torch.linalg.vector_norm(x, 1, dim=1),
+    ],
+)
+def test_a_replay_keeps_every_argument_of_an_operation(function):
+    x, generator = torch.zeros(2, 3), torch.Generator().manual_seed(0)
+    graph = Graph(lambda: function(x), CPU)
+    for _ in range(6):
+        x.uniform_(-9, 9, generator=generator)
+        torch.testing.assert_close(graph(), function(x), rtol=0, atol=0)
+    assert graph.replaying
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
         lambda x: x * x.sum().item(),
         lambda x: x + 1 if x.sum() > 12 else x - 1,
         lambda x: x * sum(x.tolist()),

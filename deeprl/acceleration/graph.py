@@ -5,6 +5,7 @@ from typing import Any, Generic, TypeVar
 
 import torch
 
+from deeprl.acceleration.kernels import Kernel, as_kernel
 from deeprl.acceleration.python_state import fingerprint, is_users
 from deeprl.acceleration.recording import Recording
 
@@ -72,7 +73,8 @@ class Graph(Generic[T]):
         elif self._device.type == "cuda":
             self._replay = lambda: self._capture(recording.generators.values())
         else:
-            self._replay = lambda: _run(recording.kernels, result)
+            kernels = list(map(as_kernel, recording.operations))
+            self._replay = lambda: _run(kernels, result)
         return result
 
     def _capture(self, generators: Iterable[torch.Generator]) -> T:
@@ -89,7 +91,7 @@ class Graph(Generic[T]):
         return fingerprint([*self._watched, *self._weights]) if self._watched else []
 
 
-def _run(kernels: list[Callable[[], Any]], result: T) -> T:
+def _run(kernels: list[Kernel], result: T) -> T:
     with torch.inference_mode():
         for kernel in kernels:
             kernel()

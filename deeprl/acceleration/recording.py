@@ -1,27 +1,25 @@
 """The kernels that one call of a function ran, backward pass and optimiser included."""
 
 from collections.abc import Callable
-from functools import cache, partial
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
-from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
+from deeprl.acceleration.kernels import Interception, Operation
+
 _READS = {"numpy", "tolist", "__array__", "__dlpack__"}
-# An out= tensor settles these.
-_ALLOCATION_OPTIONS = {"dtype", "layout", "device", "pin_memory"}
 
 
-class Recording(TorchDispatchMode):
+class Recording(Interception):
     """Each kernel is bound to the very tensors that it used, so a view needs no replay."""
 
     def __init__(self, device: torch.device) -> None:
         super().__init__()
         self._device = device
-        self.kernels: list[Callable[[], Any]] = []
+        self.operations: list[Operation] = []
         self.generators: dict[int, torch.Generator] = {}
         self.outline: list[Any] = []
         """The operations with all their arguments but the tensors' contents."""
@@ -31,10 +29,6 @@ class Recording(TorchDispatchMode):
     def of(self, function: Callable[[], Any]) -> Any:
         with _HostReads(self), self:
             return function()
-
-    @classmethod
-    def _should_skip_dynamo(cls) -> bool:
-        return False  # or torch would import its compiler, which takes most of a second
 
     def __torch_dispatch__(self, op: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
@@ -46,13 +40,10 @@ class Recording(TorchDispatchMode):
         outputs = [x for x in tree_leaves(result) if isinstance(x, Tensor)]
         self.flaw = self.flaw or self._flaw(op, tensors, outputs)
         self.outline.append([op, *map(self._described, inputs)])
-        writes = op._schema.is_mutable and torch.Tag.inplace_view not in op.tags
-        if not self.flaw and (writes or not _only_views(tensors, outputs)):
+        operation = Operation(op, args, kwargs, result)
+        if not self.flaw and (operation.writes or not _only_views(tensors, outputs)):
             # Aliases, since the function may go on to reshape the originals in place.
-            args, kwargs, held = tree_map_only(Tensor, Tensor.detach, (args, kwargs, result))
-            self.kernels.append(
-                partial(op, *args, **kwargs) if writes else _into(held, op, args, kwargs)
-            )
+            self.operations.append(tree_map_only(Tensor, Tensor.detach, operation))
         return result
 
     def _flaw(self, op: Any, tensors: list[Tensor], outputs: list[Tensor]) -> str | None:
@@ -91,41 +82,3 @@ class _HostReads(TorchFunctionMode):
 def _only_views(inputs: list[Tensor], outputs: list[Tensor]) -> bool:
     memory = {x.untyped_storage()._cdata for x in inputs}
     return all(x.untyped_storage()._cdata in memory for x in outputs)
-
-
-def _into(result: Any, op: Any, args: Any, kwargs: dict[str, Any]) -> Callable[[], Any]:
-    """A call of `op` that writes to the tensors of `result`."""
-    outputs = result if isinstance(result, tuple) else (result,)
-    variant = _out_variant(op)
-    if variant is not None and all(output is not None for output in outputs):
-        names = {argument.name: argument.is_out for argument in variant._schema.arguments}
-        outs = dict(zip(filter(names.get, names), outputs, strict=True))
-        return partial(variant, *args, **{k: v for k, v in kwargs.items() if k in names}, **outs)
-
-    if isinstance(result, Tensor):
-        return lambda: result.copy_(op(*args, **kwargs))
-
-    def run_and_copy() -> None:
-        for old, new in zip(tree_leaves(result), tree_leaves(op(*args, **kwargs)), strict=True):
-            if old is not None:
-                old.copy_(new)
-
-    return run_and_copy
-
-
-@cache
-def _out_variant(op: Any) -> Any:
-    def inputs(overload: Any) -> list[tuple[str, str]]:
-        return [
-            (argument.name, str(argument.type))
-            for argument in overload._schema.arguments
-            if not (
-                argument.is_out or (argument.kwarg_only and argument.name in _ALLOCATION_OPTIONS)
-            )
-        ]
-
-    for name in op.overloadpacket.overloads():
-        other = getattr(op.overloadpacket, name)
-        if any(x.is_out for x in other._schema.arguments) and inputs(other) == inputs(op):
-            return other
-    return None

@@ -7,11 +7,14 @@ import signal
 from pathlib import Path
 
 import pytest
+import torch
 import yaml
 
 import deeprl
 from benchmarks.kills import killed_run_matches
 from deeprl.cli import main
+from deeprl.draws import Draws
+from deeprl.losses.bootstrapping import greedy_targets
 from deeprl.runs.folder import RunFolder
 from deeprl.runs.interrupts import Interrupted
 from deeprl.runs.training import Training
@@ -84,6 +87,30 @@ def test_every_algorithm_resumes_exactly(train, at_step, algo):
 )
 def test_every_family_resumes_exactly(train, at_step, overrides):
     assert_resumes_exactly(train, at_step, f"{overrides} steps=2000 {CHORES}")
+
+
+class CentredTargets:
+    """Subtracts a running mean from rewards."""
+
+    def __init__(self):
+        self.mean, self.draws = torch.zeros(()), Draws()
+
+    def __call__(self, online, target, batch, next_q):
+        self.mean.lerp_(batch.reward.mean(), 0.1)
+        backup = greedy_targets(online, target, batch, next_q)
+        noise = self.draws.normal(len(batch.reward), like=batch.reward)
+        return backup._replace(reward=batch.reward - self.mean + 0.01 * noise)
+
+    def state_dict(self):
+        return {"mean": self.mean}
+
+    def load_state_dict(self, state):
+        self.mean.copy_(state["mean"])
+
+
+def test_targets_with_state_resume_exactly(train, at_step):
+    targets = f"+algo.loss.targets._target_={__name__}.CentredTargets"
+    assert_resumes_exactly(train, at_step, f"{targets} steps=2000 {CHORES}")
 
 
 @pytest.mark.parametrize(

@@ -153,9 +153,10 @@ class Learner:
             statistic.copy_(latest)
 
     def _other_state(self) -> dict[str, Any]:
-        """A loss that has state, and the generators in it and in the network's layers."""
-        found: dict[str, Any] = {"loss": self.loss} if hasattr(self.loss, "state_dict") else {}
-        for place, owner in [*self.network.named_modules(prefix="network"), ("loss", self.loss)]:
+        """A loss and targets that have state, and the generators in them and in the network."""
+        owners = {"loss": self.loss, "targets": getattr(self.loss, "targets", None)}
+        found = {place: owner for place, owner in owners.items() if hasattr(owner, "state_dict")}
+        for place, owner in [*self.network.named_modules(prefix="network"), *owners.items()]:
             for name, value in getattr(owner, "__dict__", {}).items():
                 if isinstance(value, Draws):
                     found[f"{place}.{name}"] = value

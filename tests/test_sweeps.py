@@ -13,6 +13,7 @@ import pytest
 import deeprl
 from deeprl.cli import main
 from deeprl.cores import cores
+from deeprl.runs.folder import RunFolder
 from tests.helpers import ROOT, outcome
 
 QUICK = ["device=cpu", "eval.episodes=2", "eval.every=null", "log.clip=false"]
@@ -39,6 +40,14 @@ def test_a_sweep_equals_single_runs_and_finishes_only_what_is_missing(train, cap
     assert "2 of 4 runs to train" in capsys.readouterr().out
     assert [outcome(run) for run in sweep.runs] == before
     assert (kept / "summary.json").stat().st_mtime == touched
+
+
+def test_a_run_that_is_taken_up_follows_new_logging_and_checkpoints():
+    (run, *_) = deeprl.sweep(*GRID, "threads=2", run_dir="s", jobs=1).runs
+    (run / "summary.json").unlink()
+    deeprl.sweep(*GRID, "checkpoint.every=null", "log.every=7", run_dir="s", jobs=1)
+    settings = RunFolder(run).read_settings()
+    assert (settings.checkpoint.every, settings.log.every, settings.threads) == (None, 7, 2)
 
 
 def test_changed_settings_are_refused_whether_typed_or_in_a_file():

@@ -1,6 +1,5 @@
 """Taking up a run that an earlier pass of the same sweep left."""
 
-import re
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -12,11 +11,12 @@ from deeprl.errors import UserError
 from deeprl.runs.folder import RunFolder
 from deeprl.runs.trust import foreign_packages
 from deeprl.settings import Settings, flatten
+from deeprl.sweeps.folder import FREE_SECTIONS, section_of
 
 if TYPE_CHECKING:
     from deeprl.sweeps.jobs import Job
 
-_FREE = re.compile(r"(run_dir|files|overrides|threads|graphs|log\..*|checkpoint\..*)$")
+_UNCOMPARED = {*FREE_SECTIONS, "run_dir", "files", "overrides"}
 
 
 def resume_arguments(job: "Job") -> dict[str, Any]:
@@ -31,12 +31,18 @@ def resume_arguments(job: "Job") -> dict[str, Any]:
                 f"The settings changed: {job.folder} has {key}={then.get(key)}, "
                 f"not {now.get(key)}. Choose another run_dir."
             )
+    # An `auto` keeps the stored choice, on which exact results depend.
+    free = {
+        key: value
+        for key, value in flatten(msgspec.to_builtins(wanted)).items()
+        if section_of(key) in FREE_SECTIONS and value != "auto"
+    }
     # The stored run names only what the user's own command names now.
-    return {"resume": job.folder, "trust": foreign_packages(wanted), "log.quiet": True}
+    return free | {"resume": job.folder, "trust": foreign_packages(wanted), "log.quiet": True}
 
 
 def _comparable(settings: Settings) -> dict[str, Any]:
     flat = flatten(msgspec.to_builtins(settings))
     if settings.env.id == MDP_FILE_ID:
         del flat["env.kwargs.path"]  # a run reads its own copy
-    return {key: value for key, value in flat.items() if not _FREE.match(key)}
+    return {key: value for key, value in flat.items() if section_of(key) not in _UNCOMPARED}

@@ -1,5 +1,6 @@
 """A sweep's folder, which remembers the command that it belongs to."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -12,7 +13,11 @@ from deeprl.runs.files import FORMAT_VERSION, locked, read_config, reading, writ
 from deeprl.runs.interrupts import Interrupted
 
 # These change how runs are watched and where they work, but not what they learn.
-_FREE = ("log.", "checkpoint.", "threads=", "graphs=", "trust=")
+FREE_SECTIONS = {"log", "checkpoint", "threads", "graphs"}
+
+
+def section_of(override: str) -> str:
+    return re.split("[.=]", override)[0]
 
 
 def sweep_folder(run_dir: str | None, kind: str) -> Path:
@@ -25,7 +30,7 @@ def sweep_folder(run_dir: str | None, kind: str) -> Path:
 def claimed(folder: Path, fixed: list[str], varied: list[str]) -> Iterator[None]:
     """Hold the folder for a sweep with these `fixed` overrides and `varied` keys, or refuse."""
     record = folder / "sweep.yaml"
-    fixed = [line for line in fixed if not line.startswith(_FREE)]
+    fixed = [line for line in fixed if section_of(line) not in {*FREE_SECTIONS, "trust"}]
     command = {"fixed": sorted(fixed), "varied": sorted(varied)}
     with reading(folder):
         if not record.exists() and folder.exists() and any(folder.glob("[!.]*")):

@@ -1,5 +1,6 @@
 """What the agents that train a Q-network share: acting, scaling, and storing weights."""
 
+from abc import abstractmethod
 from collections.abc import Callable
 from math import isfinite
 from typing import Any, TypeVar
@@ -17,6 +18,7 @@ from deeprl.losses import LossTerms
 from deeprl.networks import QNetwork
 from deeprl.policies import Policy
 from deeprl.policies.base import refuse_counts
+from deeprl.schedules import ticks
 from deeprl.trees import Tree, tree_map
 from deeprl.types import Batch, State, Step, Task
 
@@ -37,6 +39,7 @@ class NetworkAgent(Agent):
         learner: Learner,
         gamma: float,
         warmup_steps: int,
+        update_every: int,
         scale_rewards: bool,
         graphs: bool | None,
     ) -> None:
@@ -46,7 +49,7 @@ class NetworkAgent(Agent):
         self._device = next(network.parameters()).device
         self._scale_rewards, self._rewards = scale_rewards, RewardScale(task.num_envs, gamma)
         self._unit = torch.ones((), device=self._device)
-        self.steps = 0
+        self.steps, self._update_every, self._updated_at = 0, update_every, warmup_steps
         self._unchecked: LossTerms | None = None
 
         self._use_graphs = self._device.type == "cpu" if graphs is None else graphs
@@ -66,6 +69,12 @@ class NetworkAgent(Agent):
         if not np.isfinite(q).all():
             raise self._diverged("A Q-value")
         return self.policy(q, mask)
+
+    def update(self) -> None:
+        if (rounds := ticks(self._update_every, self._updated_at, self.steps)) > 0:
+            self._updated_at = self.steps
+            self._prepare_to_learn()
+            self._learn_rounds(rounds)
 
     def observe(self, step: Step) -> None:
         self.steps += self._task.num_envs
@@ -112,16 +121,21 @@ class NetworkAgent(Agent):
 
     def state_dict(self) -> State:
         self._check_weights()
-        return super().state_dict() | {"steps": self.steps}
+        return super().state_dict() | {"steps": self.steps, "updated_at": self._updated_at}
 
     def load_state_dict(self, state: State) -> None:
         super().load_state_dict(state)
-        self.steps = state["steps"]
+        self.steps, self._updated_at = state["steps"], state["updated_at"]
         for graph in self.graphs.values():
             graph.reset()
 
+    @abstractmethod
     def _remember(self, step: Step) -> None:
         """Keep the step to learn from."""
+
+    @abstractmethod
+    def _learn_rounds(self, rounds: int) -> None:
+        """Do the learning of so many periods of `update_every` steps."""
 
     def _graph(self, name: str, function: Callable[[], T], *components: Any) -> Graph[T]:
         watched = [self, *self.learner.components(), *components]

@@ -12,8 +12,7 @@ from deeprl.losses import LossTerms, ReturnLoss
 from deeprl.networks import QNetwork
 from deeprl.policies import Policy
 from deeprl.replay import ReplayBuffer
-from deeprl.schedules import ticks
-from deeprl.types import Batch, Count, Share, State, Step, Steps, Task
+from deeprl.types import Batch, Count, Share, Step, Steps, Task
 
 
 class QAgent(NetworkAgent):
@@ -36,33 +35,19 @@ class QAgent(NetworkAgent):
         scale_rewards: bool = False,
         graphs: bool | None = None,
     ) -> None:
-        super().__init__(task, network, policy, learner, gamma, warmup_steps, scale_rewards, graphs)
+        super().__init__(
+            task, network, policy, learner, gamma, warmup_steps, update_every, scale_rewards, graphs
+        )
         if isinstance(learner.loss, ReturnLoss):
             raise UserError("ReturnLoss needs whole returns, which algo=pqn has. Use algo/loss=td.")
         self.replay = replay
-        self._batch_size, self._update_every = batch_size, update_every
-        self._gradient_steps, self._updated_at = gradient_steps, warmup_steps
+        self._batch_size, self._gradient_steps = batch_size, gradient_steps
         self._delivered = Inbox(self._device)
         self._replay_on_device = _shares_device(replay, self._device)
         if replay is not None and self._replay_on_device:
             self._learn = self._graph("update", self._learn_from_replay, replay, replay.sampler)
         else:
             self._learn = self._graph("update", self._learn_from_delivery)
-
-    def update(self) -> None:
-        rounds = ticks(self._update_every, self._updated_at, self.steps)
-        if self.replay is None or rounds <= 0:
-            return
-        self._updated_at = self.steps
-        self._prepare_to_learn()
-        for _ in range(rounds * self._gradient_steps):
-            if self._replay_on_device:
-                self._unchecked = self._learn()
-            else:
-                batch = self.replay.sample(self._batch_size)
-                self._delivered.load({k: v for k, v in batch._asdict().items() if v is not None})
-                self._unchecked = self._learn()
-                self.replay.prioritize(batch, self._unchecked.priority)
 
     def cut_episodes(self) -> None:
         if self.replay is not None:
@@ -74,13 +59,6 @@ class QAgent(NetworkAgent):
     def parts(self) -> dict[str, Any]:
         return super().parts() | ({} if self.replay is None else {"replay": self.replay})
 
-    def state_dict(self) -> State:
-        return super().state_dict() | {"updated_at": self._updated_at}
-
-    def load_state_dict(self, state: State) -> None:
-        super().load_state_dict(state)
-        self._updated_at = state["updated_at"]
-
     def _remember(self, step: Step) -> None:
         if self.replay is not None:
             self.replay.add(step)
@@ -88,6 +66,18 @@ class QAgent(NetworkAgent):
             self._prepare_to_learn()
             self._delivered.load(step_fields(step, self._gamma))
             self._unchecked = self._learn()
+
+    def _learn_rounds(self, rounds: int) -> None:
+        if self.replay is None:
+            return
+        for _ in range(rounds * self._gradient_steps):
+            if self._replay_on_device:
+                self._unchecked = self._learn()
+            else:
+                batch = self.replay.sample(self._batch_size)
+                self._delivered.load({k: v for k, v in batch._asdict().items() if v is not None})
+                self._unchecked = self._learn()
+                self.replay.prioritize(batch, self._unchecked.priority)
 
     def _learn_from_replay(self) -> LossTerms:
         assert self.replay is not None

@@ -16,7 +16,6 @@ from deeprl.losses.bootstrapping import BootstrappingLoss
 from deeprl.networks import QNetwork
 from deeprl.policies import Policy
 from deeprl.ring import Ring
-from deeprl.schedules import ticks
 from deeprl.spaces import allocator
 from deeprl.targets import lambda_returns, max_value
 from deeprl.trees import tree_map
@@ -44,7 +43,9 @@ class RolloutAgent(NetworkAgent):
         graphs: bool | None = None,
         seed: int = 0,
     ) -> None:
-        super().__init__(task, network, policy, learner, gamma, warmup_steps, scale_rewards, graphs)
+        super().__init__(
+            task, network, policy, learner, gamma, warmup_steps, update_every, scale_rewards, graphs
+        )
         if isinstance(learner.loss, BootstrappingLoss):
             raise UserError(
                 f"λ-returns are whole targets, which leaves {type(learner.loss).__name__} nothing "
@@ -55,27 +56,12 @@ class RolloutAgent(NetworkAgent):
                 f"batch_size={batch_size} exceeds the rollout, update_every={update_every}."
             )
         self._trace_decay, self._epochs = trace_decay, epochs
-        self._update_every, self._updated_at = update_every, warmup_steps
         self._draws = Draws(seed)
         size = -(-update_every // task.num_envs) * task.num_envs
         self._rollout = Ring(size, self._fields(_blank_step(task)), self._device)
         self._returns = torch.zeros(size, device=self._device)
         self._picked = torch.zeros(batch_size, dtype=torch.int64, device=self._device)
         self._learn = self._graph("update", self._learn_from_picked)
-
-    def update(self) -> None:
-        rounds = ticks(self._update_every, self._updated_at, self.steps)
-        if rounds <= 0:
-            return
-        self._updated_at = self.steps
-        self._prepare_to_learn()
-        self._work_out_returns()
-        batch_size = len(self._picked)
-        for _ in range(rounds * self._epochs):
-            order = self._draws.permutation(self._rollout.size, self._device)
-            for picked in order.split(batch_size)[: self._update_every // batch_size]:
-                self._picked.copy_(picked)
-                self._unchecked = self._learn()
 
     def cut_episodes(self) -> None:
         # Written anew, since a checkpoint counts on a ring's rows never changing.
@@ -92,15 +78,23 @@ class RolloutAgent(NetworkAgent):
         return super().parts() | {"draws": self._draws}
 
     def state_dict(self) -> State:
-        return super().state_dict() | {"updated_at": self._updated_at, "rollout": self._rollout}
+        return super().state_dict() | {"rollout": self._rollout}
 
     def load_state_dict(self, state: State) -> None:
         super().load_state_dict(state)
-        self._updated_at = state["updated_at"]
         self._rollout.load(state["rollout"])
 
     def _remember(self, step: Step) -> None:
         self._rollout.append(self._fields(step))
+
+    def _learn_rounds(self, rounds: int) -> None:
+        self._work_out_returns()
+        batch_size = len(self._picked)
+        for _ in range(rounds * self._epochs):
+            order = self._draws.permutation(self._rollout.size, self._device)
+            for picked in order.split(batch_size)[: self._update_every // batch_size]:
+                self._picked.copy_(picked)
+                self._unchecked = self._learn()
 
     def _fields(self, step: Step) -> dict[str, Any]:
         return step_fields(step, self._gamma) | {"ended": step.terminated | step.truncated}

@@ -8,7 +8,7 @@ from dataclasses import asdict
 
 import torch
 
-from deeprl.agents import Agent, AutoAgent
+from deeprl.agents import Agent
 from deeprl.agents.trained import TrainedAgent
 from deeprl.envs import Envs
 from deeprl.errors import NotFiniteError, UserError
@@ -152,7 +152,7 @@ class Training:
         self._console.end(summary, self._final, self._folder.size_bytes())
 
     def _log(self) -> None:
-        if self._last["log"] <= 0 and isinstance(self._agent, AutoAgent):
+        if self._last["log"] <= 0:
             self._agent.state_dict()  # what it cannot store should stop it now, not at the end
         step = self._last["log"] = self._envs.steps
         scalars = self._recorder.log(step, self._clock.seconds(), self._agent.metrics())

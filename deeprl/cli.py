@@ -10,6 +10,7 @@ from typing import Any
 import deeprl
 from deeprl.config import catalog
 from deeprl.errors import UserError
+from deeprl.importing import lasting_imports
 from deeprl.runs.interrupts import Interrupted
 
 _EXAMPLES = """\
@@ -98,31 +99,31 @@ def _train(*overrides: str, multirun: bool, jobs: int | None, config_dir: str | 
     keys = {override.partition("=")[0] for override in overrides}
     _allow_imports_from_working_directory("resume" not in keys or "trust" in keys)
     if multirun:
-        sweep = deeprl.sweep(*overrides, config_dir=config_dir, jobs=jobs)
+        sweep = _function("sweep")(*overrides, config_dir=config_dir, jobs=jobs)
         if sweep.failures:
             raise UserError(f"{len(sweep.failures)} of {len(sweep.runs)} runs failed.")
     elif jobs is not None:
         raise UserError("--jobs is for a sweep. Add -m.")
     else:
-        deeprl.train(*overrides, config_dir=config_dir)
+        _function("train")(*overrides, config_dir=config_dir)
 
 
 def _search(*overrides: str, **options: Any) -> None:
     """search hyperparameters with Optuna"""
     _allow_imports_from_working_directory(True)
-    deeprl.search(*overrides, **options)
+    _function("search")(*overrides, **options)
 
 
 def _evaluate(**options: Any) -> None:
     """score a stored agent"""
     _allow_imports_from_working_directory(options["trust"])
-    print(deeprl.evaluate(**options))
+    print(_function("evaluate")(**options))
 
 
 def _play(**options: Any) -> None:
     """watch a stored agent, or film it"""
     _allow_imports_from_working_directory(options["trust"])
-    played = deeprl.play(**options)
+    played = _function("play")(**options)
     for score, length in zip(played.returns, played.lengths, strict=True):
         print(f"return {score:.5g} in {length:,} steps")
     if options["out"]:
@@ -132,13 +133,15 @@ def _play(**options: Any) -> None:
 
 def _plot(*runs: str, **options: Any) -> None:
     """compare runs: curves, and a table of final scores"""
-    print(deeprl.plot(*runs, **options))
+    print(_function("plot")(*runs, **options))
 
 
 def _export(**options: Any) -> None:
     """write a stored agent as an ONNX model"""
     _allow_imports_from_working_directory(options["trust"])
-    for name, form in deeprl.export(**options).items():
+    with lasting_imports():  # the exporter imports as it goes
+        inputs = deeprl.export(**options)
+    for name, form in inputs.items():
         print(f"input {name}: {form}")
     print(f"wrote {options['out']}, with the outputs action and q_values")
 
@@ -152,6 +155,11 @@ def _list(config_dir: str | None) -> None:
     for group in catalog.parts(config_dir):
         print(_wrapped(f"{f'{group}=':<25}{', '.join(catalog.described(group, config_dir))}", 25))
     print(f"\n{_EXAMPLES}", end="")
+
+
+def _function(name: str) -> Any:
+    with lasting_imports():
+        return getattr(deeprl, name)
 
 
 def _wrapped(text: str, indent: int = 2) -> str:

@@ -11,11 +11,13 @@ import sys
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 from deeprl.errors import UserError
+from deeprl.importing import lasting_imports
 
-_START = "import sys; sys.path[:] = sys.argv[1:]; from deeprl.remote import serve; serve()"
+_START = "import sys; sys.path[:] = sys.argv[1:]; from deeprl.remote import serve; serve(%r)"
 _SECONDS_TO_CLOSE = 5
 
 
@@ -24,11 +26,14 @@ class ProcessDiedError(UserError):
 
 
 class Remote:
-    """The process ends when its pipe closes, so even a killed parent leaves no orphan."""
+    """The process ends when its pipe closes, so even a killed parent leaves no orphan.
 
-    def __init__(self, **environment: str) -> None:
+    It starts by importing `module`.
+    """
+
+    def __init__(self, module: str, **environment: str) -> None:
         self.process: Any = subprocess.Popen(
-            [sys.executable, "-c", _START, *sys.path],
+            [sys.executable, "-c", _START % module, *sys.path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | environment,
@@ -59,11 +64,13 @@ class Remote:
             self.process.wait()
 
 
-def serve() -> None:
+def serve(module: str) -> None:
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, signal.SIG_IGN)  # the parent may need us to save its checkpoint
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what the user's code prints must not land in the pipe
+    with lasting_imports():
+        import_module(module)
     with suppress(EOFError, BrokenPipeError), answers:
         while True:
             function, arguments = pickle.load(requests)

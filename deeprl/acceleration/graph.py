@@ -70,7 +70,7 @@ class Graph(Generic[T]):
             self._outline = recording.outline
         elif self._outline != recording.outline:
             self.refusal = "it does not run the same operations each time"
-        elif self._device.type == "cuda":
+        elif self._device.type == "cuda" and recording.operations:  # CUDA warns of an empty graph
             self._replay = lambda: self._capture(recording.generators.values())
         else:
             kernels = list(map(as_kernel, recording.operations))

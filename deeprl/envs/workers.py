@@ -35,7 +35,7 @@ class WorkerEnvs(Envs):
         shares = np.array_split(np.arange(num_envs), min(workers, num_envs))
         self._slots = [slice(int(share[0]), int(share[-1]) + 1) for share in shares]
         packed = cloudpickle.dumps(make)  # which takes lambdas, and classes from a notebook
-        self._remotes = [Remote(OMP_NUM_THREADS="1") for _ in shares]
+        self._remotes = [Remote(__name__, OMP_NUM_THREADS="1") for _ in shares]
         try:
             for i, (remote, share) in enumerate(zip(self._remotes, shares, strict=True)):
                 remote.ask(_start, packed, len(share), derive_seed(seed, i) if i else seed, options)

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from deeprl.acceleration import Graph, Inbox
 from deeprl.agents.base import Agent, require_one_env
 from deeprl.errors import NotFiniteError
 from deeprl.networks import Encoder
@@ -34,6 +35,7 @@ class LinearSarsa(Agent):
         trace_decay: Share = 0.9,
         final_lr_share: Share = 1.0,
         steps: Steps = 0,
+        graphs: bool = True,
     ) -> None:
         require_one_env(task)
         refuse_counts(policy)
@@ -45,6 +47,8 @@ class LinearSarsa(Agent):
         self.z = np.zeros_like(self.w)
         self._largest_norm = self._td_error = self._q_old = 0.0
         self._next: tuple[np.ndarray, np.ndarray] | None = None
+        self._seen = Inbox(torch.device("cpu"))
+        self._phi = Graph(self._encode, self._seen.device, list(encoder.modules()), graphs)
 
     def learn(self, x: np.ndarray, a: int, r: float, gamma: float, q_next: float) -> None:
         w, z, alpha, fade = self.w, self.z, self._step_size(x), self.gamma * self.trace_decay
@@ -97,6 +101,7 @@ class LinearSarsa(Agent):
     def load_weights(self, weights: State) -> None:
         self.w = weights["w"].reshape(self.w.shape).copy()
         self.encoder.load_state_dict(weights["encoder"])
+        self._phi.reset()
 
     def parts(self) -> dict[str, Any]:
         return {"policy": self.policy}
@@ -112,10 +117,13 @@ class LinearSarsa(Agent):
 
     def _look(self, observation: Tree, mask: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
         """A state's features, and the action to take in it."""
-        tensors = tree_map(torch.from_numpy, observation)
-        self.encoder.observe(tensors)
-        x = self.encoder(tensors).numpy().astype(np.float64)
+        self._seen.load(observation)
+        x = self._phi().numpy().astype(np.float64)
         return x[0], self.policy(x @ self.w.T, mask)
+
+    def _encode(self) -> torch.Tensor:
+        self.encoder.observe(self._seen.tensors)
+        return self.encoder(self._seen.tensors)
 
     def _step_size(self, x: np.ndarray) -> float:
         self._largest_norm = max(self._largest_norm, x @ x)

@@ -6,6 +6,7 @@ import pytest
 import torch
 from gymnasium.spaces import Box, Discrete
 from torch import nn
+from torch.utils._pytree import tree_leaves
 
 from deeprl.agents import QAgent
 from deeprl.config.composing import Composer
@@ -145,3 +146,14 @@ def test_a_soft_target_moves_a_share_of_the_way_for_each_period_passed():
         learner.advance(step)
         seen.append(learner.target.weight[0, 0].item())
     assert seen == pytest.approx([0, 0.25, 1 - 0.75**3])
+
+
+@pytest.mark.parametrize("optimizer", [Adam, partial(torch.optim.SGD, momentum=0.9)])
+def test_the_moments_of_a_dead_unit_reach_zero(optimizer):
+    learner = Learner(table([0.0, 5.0], [0.0, 0.0]), TDLoss(), optimizer)
+    learner.update(one_transition(action=1))
+    for step in range(1_100):  # from here on, action 1 gets no gradient
+        learner.advance(step)
+        learner.update(one_transition(action=0))
+    moments = [x for x in tree_leaves(learner.optimizer.state_dict()) if np.shape(x) == (2, 2)]
+    assert moments[0][0, 1] == 0 and moments[0][0, 0] != 0

@@ -10,10 +10,12 @@ from torch import Tensor, nn
 
 from deeprl.draws import Draws
 from deeprl.errors import UserError
-from deeprl.learners.optimizers import Adam
+from deeprl.learners.optimizers import Adam, flush_subnormals
 from deeprl.losses import Loss, LossTerms
 from deeprl.schedules import linear, ticks
 from deeprl.types import Batch, Count, Positive, Share, State, Steps
+
+_STEPS_BETWEEN_FLUSHES = 1024
 
 
 class Learner:
@@ -67,6 +69,8 @@ class Learner:
             self._move_target(1.0)  # for the input statistics gathered during warm-up
         elif self._target_period and (due := ticks(self._target_period, self._step or 0, step)):
             self._move_target(1 - (1 - self._target_mix) ** due)
+        if ticks(_STEPS_BETWEEN_FLUSHES, self._step or 0, step):
+            flush_subnormals(self.optimizer)
         self._step = step
 
     def update(self, batch: Batch) -> LossTerms:

@@ -1,10 +1,11 @@
-"""An Adam that starts at once."""
+"""An Adam that starts at once, and a way to keep any optimiser fast."""
 
 from collections.abc import Iterable
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.utils._pytree import tree_leaves
 
 from deeprl.types import NonNegative, Positive, Share, State
 
@@ -59,3 +60,11 @@ class Adam:
         for name, tensors in self._state.items():
             for tensor, stored in zip(tensors, state[name], strict=True):
                 tensor.copy_(stored)
+
+
+def flush_subnormals(optimizer: Any) -> None:
+    """The moments of a dead unit decay to subnormal numbers and stay there, which is slow."""
+    for moment in tree_leaves(optimizer.state_dict()):
+        if isinstance(moment, Tensor) and moment.is_cpu and moment.is_floating_point():
+            values = moment.detach()
+            torch.hardshrink(values, torch.finfo(values.dtype).tiny, out=values)

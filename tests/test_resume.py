@@ -161,7 +161,7 @@ def test_an_environment_that_does_not_replay_gets_a_clean_cut(train, at_step, ca
 
 
 def test_extending_keeps_history_and_exploration_and_stretches_the_learning_rate(train):
-    run = train("steps=3200 algo.lr=0.01 algo.learner.decay_share=1 algo.learner.final_lr_share=0")
+    run = train("steps=3200 algo.lr=0.01 algo.update_every=32 algo.learner.final_lr_share=0")
     before, rows = curves(run.path), episodes(run.path)
     assert deeprl.train(resume=run).summary == run.summary
     assert (

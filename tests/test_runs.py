@@ -32,7 +32,7 @@ def test_a_run_folder_is_complete(train):
     assert learning | playing <= set(log.Tags()["scalars"])
     assert b"n_step" in log.Tensors("config/text_summary")[0].tensor_proto.string_val[0]
     assert b"algo.lr" in log.PluginTagToContent("hparams")["_hparams_/session_start_info"]
-    assert [step for step, _ in curves(run.path)["eval/return"]] == [1008, 2000, 3008, 4000]
+    assert [step for step, _ in curves(run.path)["eval/return"]] == [1024, 2016, 3008, 4000]
 
 
 def test_evaluate_repeats_the_reported_score(train, capsys):

@@ -1,18 +1,18 @@
 # @package _global_
-steps: 46000
-env:
-  num_envs: 16 # with more, the run is over before a late drift shows in any of them
+# The hard part is that the cart drifts off the track only slowly, long after the cause.
+steps: 70000
 algo:
-  gamma: 0.997 # the cart drifts off the track only slowly
-  lr: 3.0e-3
+  gamma: 0.997
+  lr: 4.5e-3
+  update_every: 64
   encoder:
     widths: [64, 64]
   replay:
-    n_step: 8
+    n_step: 32
+    capacity: 32000 # long returns go stale as the policy improves
   policy:
-    end: 0.05
+    end: 0.08
+    decay_steps: ${deeprl.share:0.27}
   learner:
     target_period: 400
-    # The policy settles early, which leaves time to mend a drift.
-    decay_share: 0.75
     final_lr_share: 0.03

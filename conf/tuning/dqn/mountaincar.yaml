@@ -7,5 +7,6 @@ algo:
     widths: [64, 64]
   replay:
     n_step: 8
+    capacity: 90000
   policy:
     decay_steps: 3000

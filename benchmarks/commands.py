@@ -44,10 +44,15 @@ def commands() -> None:
 
 
 def rates() -> None:
-    cases = {f"algo={name} env=cartpole": 5_000 for name in FAMILY[5:].split(",")}
-    cases |= {f"algo={name} env=cartpole": 5_000 for name in ("linear_q", "linear_sarsa")}
-    cases |= {f"env={name}": 5_000 for name in ("taxi", "lunarlander", "gym env.id=Hopper-v5")}
-    cases |= {"env=cartpole env.frame_stack=4": 5_000, "env=minatar": 1_000}
+    """Steps a second, warm-up included. The shell's share is in `commands`."""
+    variants = FAMILY.removeprefix("algo=").split(",")
+    tabular = "q_learning", "sarsa", "expected_sarsa", "double_q_learning", "monte_carlo"
+    cases = {f"algo={name} env=cartpole": 10_000 for name in variants}
+    cases |= {f"algo={x} env=cartpole": 2_000 for x in ("dqn_nature", "linear_q", "linear_sarsa")}
+    cases |= {f"algo={name} env=taxi": 10_000 for name in (*tabular, "model_based_mc", "dqn")}
+    cases |= {f"env={name}": 5_000 for name in ("lunarlander", "gym env.id=Hopper-v5")}
+    cases |= {"env=cartpole env.frame_stack=4": 10_000, "env=minatar": 1_000}
+    cases |= {f"algo={name} env=pong": 1_100 for name in variants}
     for overrides, steps in cases.items():
         found = []
         for budget in steps, 10 * steps:

@@ -11,6 +11,7 @@ from deeprl.replay import ReplayBuffer
 # Kept, since the README's pictures are made from them.
 PONG_RUNS = ROOT / "runs" / "benchmark-pong"
 _SB3_PONG_STEPS = 30_000
+_STICKY_SEED = 3  # the two before it informed the recipe
 
 
 def cartpole() -> None:
@@ -35,7 +36,7 @@ def pong() -> None:
 
 
 def sticky_pong() -> None:
-    _against("algo=dqn env=atari env.id=ALE/Pong-v5 steps=1e6", seeds(1)[0], 200_000)
+    _against("algo=dqn env=atari env.id=ALE/Pong-v5 steps=2e6", _STICKY_SEED, 200_000)
 
 
 @cache

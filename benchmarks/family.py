@@ -15,7 +15,7 @@ def cartpole() -> None:
 
 
 def acrobot() -> None:
-    _sweep(f"{FAMILY} env=acrobot", seeds=3, first=41)  # lower seeds informed its recipe
+    _sweep(f"{FAMILY} env=acrobot", seeds=3, first=LATER_SEED)
 
 
 def larger_tasks() -> None:

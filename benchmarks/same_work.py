@@ -22,9 +22,10 @@ tianshou = partial(peer, "tianshou")
 def small() -> None:
     # Pairs take turns, so that a slow spell of the machine hits both.
     for seed in 1, 2, 3:
-        ours = _rate("algo=dqn_nature env=cartpole", 50_000, warmup=0, seed=seed)
+        ours = _rate(f"{_PLAIN} env=cartpole", 50_000, warmup=0, seed=seed)  # SBX never clips
         _compare("256x256 DQN", ours, "SBX", sb3("cartpole", "--library=sbx", f"--seed={seed}"))
-    _compare("256x256 DQN", ours, "SB3", sb3("cartpole", "--threads=1", f"--seed={seed}"))
+    ours = _rate("algo=dqn_nature env=cartpole", 50_000, warmup=0)
+    _compare("256x256 DQN", ours, "SB3", sb3("cartpole", "--threads=1", "--seed=1"))
     ours = _rate(f"{_QR} env=cartpole algo.head.quantiles=10", 20_000, warmup=0)
     theirs = sb3("cartpole", "--library=qrdqn", "--threads=1", "--steps=20000")
     _compare("256x256 QR-DQN", ours, "sb3-contrib", theirs)

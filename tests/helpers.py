@@ -16,6 +16,7 @@ NETWORK_CASES = [
     *(f"algo={x}" for x in ("dqn", "double_dqn", "c51", "qr_dqn", "iqn", "munchausen", "rainbow")),
     "algo=pqn env=taxi",
     "algo=dqn_nature algo.gradient_steps=2 algo.batch_size=64",
+    "algo.replay.n_step=8 algo.replay.final_n_step=1",
     "algo=linear_q",
     "algo=linear_q env=mountaincar algo/encoder=tiles algo/replay=none",
     "algo=iqn env=taxi algo/replay=prioritized algo/targets=munchausen algo.learner.target_mix=0.5",

@@ -193,4 +193,5 @@ def test_the_atari_recipe_grows_with_the_budget():
     )
     assert (short["replay"]["capacity"], long["replay"]["capacity"]) == (45_000, 1_000_000)
     assert (short["encoder"]["filters"], long["encoder"]["filters"]) == ([16, 32, 32], [64] * 3)
-    assert long["policy"]["decay_steps"] == 1_000_000 and long["lr"] < short["lr"]
+    assert long["policy"]["decay_steps"] == 300_000 and long["lr"] < short["lr"]
+    assert [x["batch_size"] / x["update_every"] for x in (short, long)] == [8, 4]

@@ -168,3 +168,15 @@ def test_atari_transitions_come_back_whole_and_take_under_7200_bytes():
         assert np.array_equal(
             getattr(batch, name), np.concatenate([getattr(s, name) for s in steps])
         )
+
+
+@pytest.mark.parametrize(("first", "lengths"), [(5, [4, 3, 2, 2]), (1, [1, 1, 1, 1])])
+def test_n_shrinks_on_schedule_and_never_grows(first, lengths):
+    task = Task(Box(0, 10**6, (1,), np.int64), Discrete(3), 2, masked=True)
+    buffer = ReplayBuffer(task, 100, GAMMA, first, Everything(), final_n_step=2, decay_steps=60)
+    endings = [["", "terminated" if time % 7 == 6 else ""] for time in range(40)]
+    steps = list(make_steps(endings, stack=1, width=1))
+    for stop, n in zip((10, 20, 30, 40), lengths, strict=True):
+        for step in steps[stop - 10 : stop]:
+            buffer.add(step)
+        assert_holds_latest(buffer, steps[:stop], n)

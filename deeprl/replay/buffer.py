@@ -6,13 +6,17 @@ from deeprl.acceleration import fits_on
 from deeprl.replay.nstep import NStepWindow
 from deeprl.replay.samplers import Sampler, UniformSampler
 from deeprl.replay.storage import Storage
-from deeprl.types import Batch, Count, Share, State, Step, Task
+from deeprl.schedules import linear
+from deeprl.types import Batch, Count, Share, State, Step, Steps, Task
 
 
 class ReplayBuffer:
     """The last `capacity` transitions, drawn as batches of `n_step` returns.
 
-    They lie on `device` if they fit there, and otherwise on the host.
+    With `final_n_step`, n shrinks to that over `decay_steps` transitions: long returns carry a
+    reward back quickly, and short ones are less noisy.
+
+    Transitions lie on `device` if they fit there, and otherwise on the host.
     """
 
     def __init__(
@@ -23,12 +27,15 @@ class ReplayBuffer:
         n_step: Count = 1,
         sampler: Sampler | None = None,
         device: torch.device | str = "cpu",
+        final_n_step: Count | None = None,
+        decay_steps: Steps = 0,
     ) -> None:
         self.storage = Storage(task, capacity, device)
         if not fits_on(device, self.storage.nbytes):
             self.storage = Storage(task, capacity, "cpu")
         self.device = self.storage.transitions.device
         self.window = NStepWindow(self.storage, n_step, gamma)
+        self._n_schedule = n_step, min(n_step, final_n_step or n_step), decay_steps
         self.sampler = sampler or UniformSampler()
         self.sampler.attach(self.storage.transitions.size, self.device)
         self._masked = task.has_masks
@@ -84,5 +91,6 @@ class ReplayBuffer:
 
     def _publish_range(self) -> None:
         self._oldest.fill_(self.storage.oldest)
-        self._count.fill_(self.storage.transitions.count)
-        self.sampler.track(self.storage.oldest, self.storage.transitions.count)
+        self._count.fill_(count := self.storage.transitions.count)
+        self.sampler.track(self.storage.oldest, count)
+        self.window.limit(round(linear(*self._n_schedule, count)))

@@ -5,6 +5,8 @@ from torch import Tensor
 
 from deeprl.replay.storage import Storage
 
+_NEVER = 2**60
+
 
 class NStepWindow:
     """G = r₀ + γ r₁ + ... + γᵏ⁻¹ rₖ₋₁ over k ≤ n steps.
@@ -14,11 +16,17 @@ class NStepWindow:
 
     def __init__(self, storage: Storage, n: int, gamma: float) -> None:
         device = storage.transitions.device
-        self._storage = storage
+        self._storage, self._n = storage, n
         self._offsets = torch.arange(n, device=device) * storage.lanes
         powers = (gamma ** torch.arange(n + 1, dtype=torch.float64)).float().to(device)
         self._reward_weights, self._discounts = powers[:-1], powers[1:]
         self._nothing = powers.new_zeros(())
+
+    def limit(self, n: int) -> None:
+        """Sum at most `n` steps from now on. Shapes stay as they are, so a graph still holds."""
+        if n != self._n:
+            self._n, k = n, torch.arange(len(self._offsets))
+            self._offsets.copy_(torch.where(k < n, k * self._storage.lanes, _NEVER))
 
     def __call__(self, first: Tensor, count: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """For windows that start at transitions `first`, of the `count` added so far:

@@ -2,5 +2,7 @@
 _target_: deeprl.replay.ReplayBuffer
 capacity: ${deeprl.max:${deeprl.min:${steps},1000000,${deeprl.fit:7.1e9}},${env.num_envs}}
 n_step: 1
+final_n_step: null # a lower n, reached after decay_steps
+decay_steps: ${deeprl.share:0.8}
 sampler:
   _target_: deeprl.replay.UniformSampler

@@ -11,7 +11,7 @@ from deeprl.replay import ReplayBuffer
 # Kept, since the README's pictures are made from them.
 PONG_RUNS = ROOT / "runs" / "benchmark-pong"
 _SB3_PONG_STEPS = 30_000
-_STICKY_SEED = 3  # the two before it informed the recipe
+_STICKY_SEED = 4  # those before it informed the recipe and the budget
 
 
 def cartpole() -> None:
@@ -36,7 +36,7 @@ def pong() -> None:
 
 
 def sticky_pong() -> None:
-    _against("algo=dqn env=atari env.id=ALE/Pong-v5 steps=2e6", _STICKY_SEED, 200_000)
+    _against("algo=dqn env=atari env.id=ALE/Pong-v5 steps=1.2e6", _STICKY_SEED, 200_000)
 
 
 @cache

@@ -82,6 +82,7 @@ def test_a_replay_keeps_every_argument_of_an_operation(function):
         lambda x: x[x > 5].sum(),
         lambda x: torch.tensor([1.0, 2.0]).add_(x),
         lambda x: x + random.random() * 1e-9,
+        lambda x: torch.rrelu(x, training=True),
     ],
 )
 def test_what_cannot_be_replayed_is_called(function):

@@ -108,6 +108,17 @@ class CentredTargets:
         self.mean.copy_(state["mean"])
 
 
+class UnstorableTargets(CentredTargets):
+    def state_dict(self):
+        return {"seen": set()}
+
+
+def test_state_that_cannot_be_stored_stops_a_run_at_its_first_log(train):
+    with pytest.raises(deeprl.UserError, match="cannot hold a set"):
+        train(f"+algo.loss.targets._target_={__name__}.UnstorableTargets", run_dir="run")
+    assert not Path("run/best.safetensors").exists() and len(episodes(Path("run"))) < 200
+
+
 def test_targets_with_state_resume_exactly(train, at_step):
     targets = f"+algo.loss.targets._target_={__name__}.CentredTargets"
     assert_resumes_exactly(train, at_step, f"{targets} steps=2000 {CHORES}")

@@ -1,5 +1,6 @@
 """Record a function's kernels once, then replay them without its Python."""
 
+import gc
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
@@ -10,6 +11,7 @@ from deeprl.acceleration.python_state import fingerprint, is_users
 from deeprl.acceleration.recording import Recording
 
 T = TypeVar("T")
+_OFF = "graphs are off"
 
 
 class Graph(Generic[T]):
@@ -35,12 +37,17 @@ class Graph(Generic[T]):
         # `weight.data = ...` would leave a replay working on the old memory.
         modules = [x for x in components if isinstance(x, torch.nn.Module)]
         self._weights = [x for module in modules for x in module.parameters(recurse=False)]
-        self.refusal = None if enabled else "graphs are off"
+        self.refusal = None if enabled else _OFF
         self.reset()
 
     @property
     def replaying(self) -> bool:
         return self._replay is not None
+
+    def notes(self, subject: str) -> list[str]:
+        """What to tell the user, if a graph was wanted and refused."""
+        refused = self.refusal not in (None, _OFF)
+        return [f"{subject} runs without a graph, and so slower: {self.refusal}."] * refused
 
     def reset(self) -> None:
         """Record anew, because tensors that the function uses may have been replaced."""
@@ -78,6 +85,7 @@ class Graph(Generic[T]):
         return result
 
     def _capture(self, generators: Iterable[torch.Generator]) -> T:
+        gc.collect()  # freeing an earlier graph in mid-capture would void this one
         with torch.cuda.device(self._device):
             graph = torch.cuda.CUDAGraph()
             for generator in generators:

@@ -54,6 +54,8 @@ class Recording(Interception):
             return None
         if {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape} & set(op.tags):
             return f"it depends on a tensor's values in {op}"
+        if op._schema.is_mutable and not _only_views(tensors, outputs):
+            return f"it both changes a tensor and makes one in {op}"
         if any(x.device.type != self._device.type for x in outputs):
             return f"it leaves {self._device} in {op}"
         return None

@@ -95,6 +95,9 @@ class LinearSarsa(Agent):
         lr = linear(*self._lr_schedule, self.policy.step)
         return {"td_error": abs(self._td_error), "lr": lr} | self.policy.metrics()
 
+    def notes(self) -> list[str]:
+        return self._phi.notes("The encoder")
+
     def weights(self) -> State:
         return {"w": self.w, "encoder": self.encoder.state_dict()}
 

@@ -102,8 +102,7 @@ class NetworkAgent(Agent):
         return metrics | self.policy.metrics()
 
     def notes(self) -> list[str]:
-        refusal = self._use_graphs and self.graphs["update"].refusal
-        return [f"The update runs without a graph, and so slower: {refusal}."] if refusal else []
+        return self.graphs["update"].notes("The update")
 
     def weights(self) -> State:
         self._check_weights()

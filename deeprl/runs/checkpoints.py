@@ -13,6 +13,7 @@ from typing import Any
 
 import zstandard
 
+from deeprl.errors import UserError
 from deeprl.ring import Ring
 from deeprl.runs.files import reading, write_atomically
 from deeprl.runs.statefile import decode, encode, read_state, write_state
@@ -58,8 +59,7 @@ class Checkpoints:
         rings: dict[int, StoredRing] = {}
 
         def store(ring: Any) -> Any:
-            if not isinstance(ring, Ring):
-                raise TypeError(f"A checkpoint cannot hold a {type(ring).__name__}.")
+            _require_ring(ring)
             number = len(rings)
             before = self._rings.get(number, StoredRing(self.folder, number, []))
             rings[number] = before.caught_up_with(ring)
@@ -86,3 +86,15 @@ class Checkpoints:
         if any(self.folder.glob("ring*")):
             self.path.unlink(missing_ok=True)
             shutil.rmtree(self.folder)
+
+
+def check_storable(state: State) -> None:
+    encode(state, _require_ring)
+
+
+def _require_ring(value: Any) -> None:
+    if not isinstance(value, Ring):
+        raise UserError(
+            f"A checkpoint cannot hold a {type(value).__name__}. A state_dict() may have numbers, "
+            "text, arrays and tensors, in lists, tuples and dicts."
+        )

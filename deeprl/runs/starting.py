@@ -1,5 +1,6 @@
 """Starting a new run, or taking up a stored one."""
 
+import gc
 import os
 from collections.abc import Sequence
 from contextlib import closing
@@ -28,6 +29,8 @@ from deeprl.runs.training import Training
 from deeprl.runs.trust import foreign_packages, refuse_internals
 from deeprl.settings import Settings
 from deeprl.types import Task
+
+_LARGE_REPLAY_BYTES = 2**27
 
 
 @dataclass
@@ -129,6 +132,8 @@ def _checked_agent(settings: Settings, envs: Envs) -> Agent:
     agent = training_agent(settings, envs)
     check_budget(settings)
     check_memory(settings, agent)
+    if agent.replay_bytes() > _LARGE_REPLAY_BYTES:
+        gc.collect()  # an earlier run's agent refers to itself, and so may still hold its replay
     return agent
 
 

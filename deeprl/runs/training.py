@@ -22,7 +22,7 @@ from deeprl.reporting.summary import summarize
 from deeprl.reporting.tables import value_table
 from deeprl.runs.assembly import acting_agent, final_evaluation_seed, score
 from deeprl.runs.callbacks import Callback, Progress
-from deeprl.runs.checkpoints import Checkpoints
+from deeprl.runs.checkpoints import Checkpoints, check_storable
 from deeprl.runs.files import write_atomically
 from deeprl.runs.folder import RunFolder, read_agent, settings_as_yaml, write_agent
 from deeprl.runs.interrupts import Interrupted, Interrupts
@@ -153,7 +153,7 @@ class Training:
 
     def _log(self) -> None:
         if self._last["log"] <= 0:
-            self._agent.state_dict()  # what it cannot store should stop it now, not at the end
+            check_storable(self._agent.state_dict())  # better to fail now than at the end
         step = self._last["log"] = self._envs.steps
         scalars = self._recorder.log(step, self._clock.seconds(), self._agent.metrics())
         self._console.progress(step, scalars["time/steps_per_second"], self._recorder.recent_return)

@@ -6,13 +6,13 @@ import sys
 import threading
 import traceback
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-import deeprl
 from deeprl.errors import UserError
+from deeprl.importing import lasting_imports
 
 if TYPE_CHECKING:
     from deeprl.runs.callbacks import Callback
@@ -51,15 +51,17 @@ class Job:
             return Outcome(name, error=f"failed.\n{traceback.format_exc()}")
 
     def _train(self, callbacks: "Sequence[Callback]") -> float:
-        from deeprl.sweeps.continuing import resume_arguments  # imports torch
+        with nullcontext() if "torch" in sys.modules else lasting_imports():
+            from deeprl.api import train
+            from deeprl.sweeps.continuing import resume_arguments
 
         os.chdir(self.working_directory)
         sys.path += [path for path in self.module_path if path not in sys.path]
         if (self.folder / "config.yaml").exists():
-            run = deeprl.train(**resume_arguments(self), callbacks=callbacks)
+            run = train(**resume_arguments(self), callbacks=callbacks)
         else:
             lines = ["log.quiet=true", *self.overrides]
-            run = deeprl.train(
+            run = train(
                 *lines, config_dir=self.config_dir, run_dir=self.folder, callbacks=callbacks
             )
         return float(run.summary["eval_return_mean"])

@@ -35,7 +35,7 @@ def run_jobs(
         while running or (waiting and not interrupts.pending):
             while waiting and len(running) < count and not interrupts.pending:
                 name, job = waiting.pop()
-                remote = idle.pop() if idle else Remote("deeprl.api", **share)
+                remote = idle.pop() if idle else Remote(Outcome.__module__, **share)
                 remote.ask(job)
                 running[listeners.submit(remote.answer)] = name, remote
             # Windows has no gentle way to end a process, but there Ctrl-C reaches them all.

@@ -52,7 +52,8 @@ def rates() -> None:
     cases |= {f"algo={name} env=taxi": 10_000 for name in (*tabular, "model_based_mc", "dqn")}
     cases |= {f"env={name}": 5_000 for name in ("lunarlander", "gym env.id=Hopper-v5")}
     cases |= {"env=cartpole env.frame_stack=4": 10_000, "env=minatar": 1_000}
-    cases |= {f"algo={name} env=pong": 1_100 for name in variants}
+    # pqn's first rollout is longer than this.
+    cases |= {f"algo={name} env=pong": 800 for name in variants if name != "pqn"}
     for overrides, steps in cases.items():
         found = []
         for budget in steps, 10 * steps:

@@ -11,7 +11,6 @@ from deeprl.replay import ReplayBuffer
 # Kept, since the README's pictures are made from them.
 PONG_RUNS = ROOT / "runs" / "benchmark-pong"
 _SB3_PONG_STEPS = 30_000
-_STICKY_SEED = 4  # those before it informed the recipe and the budget
 
 
 def cartpole() -> None:
@@ -36,7 +35,9 @@ def pong() -> None:
 
 
 def sticky_pong() -> None:
-    _against("algo=dqn env=atari env.id=ALE/Pong-v5 steps=1.2e6", _STICKY_SEED, 200_000)
+    # Seeds 1 and 2 informed the recipe.
+    for steps, seed in ("2e6", 3), ("1.2e6", 4):
+        _against(f"algo=dqn env=atari env.id=ALE/Pong-v5 steps={steps}", seed, 200_000)
 
 
 @cache

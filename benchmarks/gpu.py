@@ -30,7 +30,7 @@ STEPS = [
     ("dqn_nature, graphs, float32", f"{_TRAIN} {_NATURE} graphs=true", 30),
     ("dqn_nature, graphs, bfloat16", f"{_TRAIN} {_NATURE} {_FAST}", 30),
     *((f"Pong, seed {seed}", f"{_TRAIN} env=pong {_WIDE} seed={seed}", 60) for seed in (1, 2, 3)),
-    ("sticky Pong", f"{_TRAIN} env=atari env.id=ALE/Pong-v5 steps=1.2e6 {_WIDE} seed=1", 180),
+    ("sticky Pong", f"{_TRAIN} env=atari env.id=ALE/Pong-v5 steps=2e6 {_WIDE} seed=1", 180),
 ]
 
 

@@ -79,7 +79,7 @@ class Checkpoints:
             self._rings[ring.number] = ring
             return ring
 
-        return read_state(self.path, attach) if self.path.exists() else None
+        return read_state(self.path, "checkpoint", attach) if self.path.exists() else None
 
     def drop_replay(self) -> None:
         """If there is any, the rest of the checkpoint goes too: alone it continues nothing."""

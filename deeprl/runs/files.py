@@ -10,8 +10,9 @@ import filelock
 import yaml
 
 from deeprl.errors import UserError
+from deeprl.runs.migrations import upgraded
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _LARGEST_CONFIG_BYTES = 2**20
 LOCK = ".lock"
 
@@ -65,8 +66,9 @@ def read_config(path: Path) -> dict[str, Any]:
             if isinstance(event, yaml.AliasEvent) or depth > 100:
                 raise ValueError("it has YAML aliases, or is nested too deep")
         config = yaml.load(text, yaml.CSafeLoader)
-        check_format(config.pop("format_version"), path)
-        return dict(config)
+        check_format(version := config.pop("format_version"), path)
+        # A sweep's record is read here too, and has not changed.
+        return upgraded("config", config, version) if "algo" in config else dict(config)
 
 
 @contextmanager

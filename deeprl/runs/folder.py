@@ -140,6 +140,6 @@ def write_agent(path: Path, weights: State, task: Task, step: int, score: float 
 
 
 def read_agent(path: Path) -> State:
-    stored = read_state(path)
+    stored = read_state(path, "agent")
     with reading(path):
         return stored | {"task": task_from_data(stored["task"])}

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from deeprl.runs.files import FORMAT_VERSION, check_format, reading, write_atomically
+from deeprl.runs.migrations import Kind, upgraded
 
 _TREE, _CHECKSUM = "__tree__", "__crc32__"
 
@@ -24,11 +25,11 @@ def write_state(path: Path, state: Any, other: Callable[[Any], Any] = _refuse) -
     write_atomically(path, encode({"format_version": FORMAT_VERSION, "state": state}, other))
 
 
-def read_state(path: Path, other: Callable[[Any], Any] = _refuse) -> Any:
+def read_state(path: Path, kind: Kind, other: Callable[[Any], Any] = _refuse) -> Any:
     with reading(path):
         stored = decode(path.read_bytes(), other)
         check_format(stored["format_version"], path)
-        return stored["state"]
+        return upgraded(kind, stored["state"], stored["format_version"])
 
 
 def encode(state: Any, other: Callable[[Any], Any] = _refuse) -> bytes:

@@ -1,0 +1,6 @@
+"""Migrations of the environments' settings and state. Each changes its argument."""
+
+from collections.abc import Callable
+from typing import Any
+
+FROM_FORMAT_1: dict[str, Callable[[dict[str, Any]], None]] = {}

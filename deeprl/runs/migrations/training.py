@@ -1,0 +1,6 @@
+"""Migrations of the run's own settings, logs and clocks. Each changes its argument."""
+
+from collections.abc import Callable
+from typing import Any
+
+FROM_FORMAT_1: dict[str, Callable[[dict[str, Any]], None]] = {}

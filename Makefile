@@ -5,7 +5,7 @@ ARGS ?=
 
 .PHONY: train test lint benchmark
 
-train: .venv/installed
+train: $(or $(wildcard .venv/installed),.venv/installed-base)
 	$(BIN)/python scripts/train.py $(ARGS)
 
 test: .venv/installed
@@ -19,6 +19,12 @@ lint: .venv/installed
 benchmark: .venv/installed
 	$(BIN)/python -m pip install -c constraints.txt -e '.[benchmark]'
 	$(BIN)/python -m benchmarks.run $(ARGS)
+
+# Training needs no extras, so it does not wait for Ray, MuJoCo or mypy.
+.venv/installed-base: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -c constraints.txt -e .
+	touch $@
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

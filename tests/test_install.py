@@ -65,6 +65,17 @@ def test_a_copy_from_git_trains_on_a_module_in_the_working_directory(tmp_path):
     assert "final score" in run(site / "bin" / "deeprl", *TRAIN, env=env)
 
 
+@pytest.mark.skipif(not shutil.which("make"), reason="needs make")
+@pytest.mark.parametrize(
+    ("target", "wanted"), [("train", "."), ("test", "'.[dev]'"), ("lint", "'.[dev]'")]
+)
+def test_make_installs_what_each_target_needs_in_a_fresh_clone(target, wanted):
+    for name in "Makefile", "pyproject.toml", "constraints.txt":
+        shutil.copy(ROOT / name, name)
+    lines = run("make", "--dry-run", target).splitlines()
+    assert [line.split()[-1] for line in lines if "pip install" in line] == [wanted]
+
+
 def test_the_script_and_the_module_are_the_same_command():
     script = run(sys.executable, ROOT / "scripts" / "train.py", "--help")
     assert script == run(sys.executable, "-m", "deeprl", "train", "--help", cwd=ROOT)

@@ -12,6 +12,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import deeprl
+from deeprl.comparing.groups import find_groups
+from deeprl.comparing.plotting import draw
 from deeprl.envs.textbook import gridworld
 from deeprl.planning import policy_evaluation
 
@@ -29,11 +31,10 @@ RUNS = {
 }
 
 
-def returns(episodes: Path, title: str) -> Figure:
-    step, _, score, _ = np.loadtxt(episodes, delimiter=",", skiprows=1, unpack=True)
+def returns(episodes: dict[str, np.ndarray], title: str) -> Figure:
     figure = Figure((6, 3), layout="constrained")
     axes = figure.subplots()
-    axes.plot(step, score, ".", markersize=4, alpha=0.6)
+    axes.plot(episodes["step"], episodes["return"], ".", markersize=4, alpha=0.6)
     axes.set(title=title, xlabel="Step", ylabel="Return of a training episode")
     return figure
 
@@ -72,7 +73,13 @@ def random_walk_values() -> Figure:
     return figure
 
 
-DRAWINGS = {"mdp": dice_graph, "policy_evaluation": random_walk_values}
+def cliff_curves() -> Figure:
+    with tempfile.TemporaryDirectory() as folder:
+        both = "algo=sarsa,q_learning", "env=cliffwalking", "steps=3e4", "seed=range(3)"
+        return draw(find_groups([deeprl.sweep(*both, run_dir=folder)]), "steps")
+
+
+DRAWINGS = {"mdp": dice_graph, "policy_evaluation": random_walk_values, "cliff": cliff_curves}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or [*DRAWINGS, *RUNS]:
@@ -86,4 +93,4 @@ if __name__ == "__main__":
             if own:
                 shutil.copy(run.path / f"{own}.png", path)
             else:
-                returns(run.path / "episodes.csv", overrides).savefig(path)
+                returns(run.episodes, overrides).savefig(path)

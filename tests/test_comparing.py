@@ -104,3 +104,16 @@ def test_bad_input_is_named(arguments, message, capsys):
     write_run("a", "oops" if message == "damaged" else 1, finished=False)
     assert main(["plot", *arguments.split()]) == 1
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("first", "later", "shown"), [(-1750, -22, False), (20, 500, True)])
+def test_only_a_start_that_would_flatten_the_curves_is_left_off_the_axis(first, later, shown):
+    for name, score in ("a", later), ("b", later - 28):
+        write_run(name, score, algo=name)
+        rows = [f"{step},1,{first if step < 20 else score},1" for step in range(1, 1001)]
+        Path("runs", name, "episodes.csv").write_text(
+            "\n".join(["step,seconds,return,length", *rows])
+        )
+    low, high = draw(find_groups(["runs"]), "steps").axes[0].get_ylim()
+    assert low < later - 28 < later < high and (low < first) == shown
+    assert shown or high - low < 100

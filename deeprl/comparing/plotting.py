@@ -23,6 +23,7 @@ from deeprl.runs.records import read_episodes
 _POINTS = 100
 _LEAST_EPISODES = 10
 _PANELS_IN_A_ROW = 3
+_EARLY_SHARE, _FAR = 0.25, 4
 _COLOURS, _DASHES = 10, ["-", "--", "-."]
 _AXES = {"steps": ("step", "Environment steps"), "seconds": ("seconds", "Seconds of training")}
 
@@ -64,11 +65,31 @@ def draw(groups: list[Group], x: str) -> Figure:
         )
         axes.set(title=env, xlabel=title, ylabel="Training return")
         axes.set_xlim(left=0)
+        _focus(axes)
         if x == "steps":
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.25)
     return figure
+
+
+def _focus(axes: Any) -> None:
+    """Let the first episodes leave the axis if they are so bad that they would flatten the rest."""
+    curves = [values for line in axes.lines if len(values := np.asarray(line.get_ydata()))]
+    later = np.concatenate(
+        [[], *(values[round(_EARLY_SHARE * len(values)) :] for values in curves)]
+    )
+    if not len(later := later[np.isfinite(later)]):
+        return
+    low, high = later.min(), later.max()
+    size = max(high - low, abs(low), abs(high))
+    # Only the scale of the later values can tell what is far, so that a flat line hides no rise.
+    first = np.concatenate(curves)
+    too_low, too_high = (size > 0) & (np.array([low - first, first - high]) > _FAR * size).any(1)
+    if too_low or too_high:
+        bottom = low - size / 2 if too_low else np.nanmin(first) - size / 10
+        top = high + size / 2 if too_high else np.nanmax(first) + size / 10
+        axes.set_ylim(bottom, top)
 
 
 def _draw_group(axes: Any, group: Group, column: str, number: int) -> Any:

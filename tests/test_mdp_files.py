@@ -5,6 +5,7 @@ import pytest
 import deeprl
 from deeprl.errors import UserError
 from deeprl.planning import read_mdp, value_iteration
+from tests.helpers import ROOT
 
 TYPED = """\
 # Names that YAML would read as other things.
@@ -76,3 +77,14 @@ def test_a_run_keeps_its_own_copy_of_the_file(train):
     moved = run.path.rename("moved")
     assert deeprl.evaluate(moved).returns == run.summary["eval_returns"]
     assert deeprl.train(resume=moved, steps=600).summary["steps"] == 600
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ("{a: ", "}"), ("- ", "")])
+def test_deep_nesting_is_named(opening, closing):
+    with pytest.raises(UserError, match=r"nested too deep|nesting depth"):
+        read(f"states:\n  {opening * 5_000}x{closing * 5_000}")
+
+
+def test_the_random_agent_prints_what_random_play_is_worth(train, capsys):
+    train("algo=random env=mdp steps=10 log.quiet=false", env={"path": ROOT / "examples/dice.yaml"})
+    assert ["in", "10.5", "(random)"] in map(str.split, capsys.readouterr().out.splitlines())

@@ -19,6 +19,7 @@ from deeprl.planning import (
     policy_iteration,
     value_iteration,
 )
+from deeprl.reporting.pictures import _grid
 
 planners = pytest.mark.parametrize("solve", [value_iteration, policy_iteration])
 
@@ -164,3 +165,11 @@ def test_our_environments_pass_gymnasiums_checker(name):
 def test_playing_an_mdp_gives_its_value(train):
     run = train("algo=value_iteration env=volcano env.kwargs.slip=0.2 eval.episodes=4000")
     assert run.summary["eval_return_mean"] == pytest.approx(7.481, abs=1.2)
+
+
+def test_the_volcanos_picture_tells_its_ends_apart():
+    env = volcano()
+    (axes, _) = _grid(env, env.mdp, np.zeros(12), ["up"] * 12).axes
+    labels = {text.get_text() for text in axes.texts}
+    assert labels >= {"lava\npays -50", "view\npays 20", "village\npays 2"}
+    assert len(set(axes.images[0].get_array().compressed())) == 3

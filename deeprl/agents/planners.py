@@ -1,6 +1,6 @@
 """Planners as agents: they solve the environment's MDP at once, and need no steps."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
 import numpy as np
@@ -18,7 +18,7 @@ class Planner(Agent):
     """With no solution, as when there is no `env` to plan in, it waits for `load_weights`."""
 
     def __init__(self, task: Task, solution: "Solution | None") -> None:
-        self._q = np.zeros((0, task.actions)) if solution is None else solution.q
+        self._q: Any = np.zeros((0, task.actions)) if solution is None else solution.q_by_choice
         self._metrics: dict[str, float] = {}
         if solution is not None:
             self._metrics = {"start_value": solution.start_value, "iterations": solution.iterations}
@@ -36,12 +36,17 @@ class Planner(Agent):
         return self._metrics
 
     def weights(self) -> State:
-        return {"q": self._q}
+        return {"q": self._q} if isinstance(self._q, np.ndarray) else {"sparse_q": vars(self._q)}
 
     def load_weights(self, weights: State) -> None:
         if len(self._q):
             raise UserError("A planner solves the model afresh, so it takes no init_from.")
-        self._q = weights["q"]
+        if "q" in weights:
+            self._q = weights["q"]
+        else:
+            from deeprl.planning.solution import SparseQ  # SciPy is slow to import
+
+            self._q = SparseQ(**weights["sparse_q"])
 
 
 class ValueIteration(Planner):

@@ -1,11 +1,11 @@
 """Any MDP as a Gymnasium environment."""
 
+from dataclasses import replace
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
-from deeprl.errors import UserError
 from deeprl.planning import MDP, read_mdp
 
 
@@ -15,8 +15,8 @@ class MDPEnv(gym.Env[int, int]):
     def __init__(self, mdp: MDP) -> None:
         self.mdp = mdp
         self.observation_space: Any = gym.spaces.Discrete(len(mdp.states))
-        self.action_space: Any = gym.spaces.Discrete(len(mdp.actions))
-        self._masked = not mdp.allowed[:, ~mdp.ends].all()
+        self.action_space: Any = gym.spaces.Discrete(mdp.choices)
+        self._masked = len(mdp.pair_state) < mdp.choices * np.count_nonzero(~mdp.ends)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -27,10 +27,8 @@ class MDPEnv(gym.Env[int, int]):
 
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
         mdp = self.mdp
-        pair = action * len(mdp.states) + self.state
+        pair = mdp.find_pair(self.state, action)
         outcome, stop = mdp.first[pair : pair + 2].tolist()
-        if outcome == stop:
-            raise UserError(f"{mdp.name_pair(pair)} is not allowed.")
         draw = self.np_random.random()
         while outcome < stop - 1 and (draw := draw - mdp.probability.item(outcome)) >= 0:
             outcome += 1
@@ -38,10 +36,9 @@ class MDPEnv(gym.Env[int, int]):
         return self.state, mdp.reward.item(outcome), mdp.terminal.item(outcome), False, self._info()
 
     def _info(self) -> dict[str, Any]:
-        return (
-            {"action_mask": self.mdp.allowed[:, self.state].astype(np.int8)} if self._masked else {}
-        )
+        return {"action_mask": self.mdp.mask(self.state)} if self._masked else {}
 
 
-def from_file(path: str) -> MDPEnv:
-    return MDPEnv(read_mdp(path))
+def from_file(path: str, numbered_by_name: bool = False) -> MDPEnv:
+    mdp = read_mdp(path)
+    return MDPEnv(replace(mdp, numbered_by_name=True) if numbered_by_name else mdp)

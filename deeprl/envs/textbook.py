@@ -17,11 +17,11 @@ _LARGEST_SIDE = 2_000
 
 
 class GridEnv(MDPEnv):
-    """An MDP from `grid_mdp`, with the shape to draw it in."""
+    """An MDP from `grid_mdp`, with the shape to draw it in and the names of any end cells."""
 
-    def __init__(self, mdp: MDP, shape: Cell) -> None:
+    def __init__(self, mdp: MDP, shape: Cell, landmarks: Mapping[Cell, str] = {}) -> None:
         super().__init__(mdp)
-        self.shape = shape
+        self.shape, self.landmarks = shape, landmarks
         # A picture costs nothing until it is asked for, so there is just the one mode.
         self.render_mode = "rgb_array"
         self.metadata = {"render_modes": ["rgb_array"], "render_fps": 4}
@@ -68,7 +68,8 @@ def grid_mdp(
         successor[cells[cell]], rewards[cells[cell]] = cells[destination], reward
 
     chances = (1 - slip) * np.eye(4) + slip / 4
-    possible = (chances > 0)[:, None, :] & ~is_end[:, None]  # by (action, cell, direction)
+    possible = (chances > 0) & ~is_end[:, None, None]  # by (cell, action, direction)
+    live = cells.ravel()[~is_end]
     starts = ~is_end if start is None else cells.ravel() == cells[start]
 
     def outcomes(table: np.ndarray) -> np.ndarray:
@@ -79,11 +80,13 @@ def grid_mdp(
         list(MOVES),
         starts / starts.sum(),
         gamma,
-        first=np.append(0, possible.sum(2).cumsum()).astype(np.int32),
-        probability=outcomes(chances[:, None, :]),
-        successor=outcomes(successor),
-        reward=outcomes(rewards),
-        terminal=outcomes(is_end[successor]),
+        pair_state=live.repeat(len(MOVES)),
+        pair_action=np.tile(np.arange(len(MOVES), dtype=np.int32), len(live)),
+        first=np.append(0, possible.sum(2)[live].cumsum()).astype(np.int32),
+        probability=outcomes(chances),
+        successor=outcomes(successor[:, None]),
+        reward=outcomes(rewards[:, None]),
+        terminal=outcomes(is_end[successor][:, None]),
     )
 
 
@@ -97,7 +100,7 @@ def volcano(slip: float = 0.1, move_reward: float = 0.0) -> GridEnv:
     """A view worth 20 lies beyond the lava, and a dull village worth 2 is near."""
     ends = {(0, 2): -50, (1, 2): -50, (0, 3): 20, (2, 0): 2}
     mdp = grid_mdp((3, 4), ends, start=(1, 0), move_reward=move_reward, slip=slip)
-    return GridEnv(mdp, (3, 4))
+    return GridEnv(mdp, (3, 4), dict(zip(ends, ["lava", "lava", "view", "village"], strict=True)))
 
 
 def gridworld(layout: str = "corners", size: int = 4, slip: float = 0.0) -> GridEnv:

@@ -1,14 +1,17 @@
 """Finite Markov decision processes, and solving them from their model."""
 
+from deeprl.planning.arrays import mdp_from_arrays
 from deeprl.planning.evaluation import policy_evaluation
-from deeprl.planning.iteration import Solution, policy_iteration, value_iteration
+from deeprl.planning.iteration import policy_iteration, value_iteration
 from deeprl.planning.mdp import MDP
 from deeprl.planning.reading import read_mdp
+from deeprl.planning.solution import Solution
 from deeprl.planning.sources import mdp_from_env, mdp_from_functions, mdp_from_table
 
 __all__ = [
     "MDP",
     "Solution",
+    "mdp_from_arrays",
     "mdp_from_env",
     "mdp_from_functions",
     "mdp_from_table",

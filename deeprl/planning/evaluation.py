@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import eye_array
-from scipy.sparse.linalg import spsolve
+from scipy.sparse import csr_array, eye_array
+from scipy.sparse.linalg import splu
 
 from deeprl.errors import UserError
-from deeprl.planning.mdp import MDP
+from deeprl.planning.mdp import EPSILON, MDP
 from deeprl.planning.undiscounted import chain, endless_states, unbounded
 
 PolicyLike = ArrayLike | Mapping[Any, Any] | Callable[[Any], Any] | None
@@ -23,8 +23,13 @@ def policy_evaluation(
     The policy is a dict or function from state to action, an array of action numbers, an array of
     probabilities by (state, action), or None for uniformly random play.
     """
-    pi = _probabilities(mdp, policy)
-    R, T = (pi * mdp.R).sum(0), chain(mdp, pi)
+    return values_of(mdp, _probabilities(mdp, policy), horizon)
+
+
+def values_of(mdp: MDP, pi: np.ndarray, horizon: int | None = None) -> np.ndarray:
+    """`pi` has the probability of each pair."""
+    paid = pi * mdp.R
+    R, T = _state_sum(mdp, paid), chain(mdp, pi)
     V = np.zeros(len(mdp.states))
     if horizon is not None:
         for _ in range(horizon):
@@ -34,31 +39,55 @@ def policy_evaluation(
     passing = ~mdp.ends
     if mdp.gamma == 1:
         endless = endless_states(mdp, pi)
-        if (earning := endless & (abs(R) > 1e-12 * abs(mdp.R).max())).any():
-            raise unbounded(mdp, *np.argwhere(earning & (pi * mdp.R != 0))[0])
+        if (earning := endless & (abs(R) > 4 * EPSILON * _state_sum(mdp, abs(paid)))).any():
+            raise unbounded(mdp, earning[mdp.pair_state] & (paid != 0))
         passing = ~endless
     if passing.any():
-        equations = eye_array(passing.sum()) - mdp.gamma * T[passing][:, passing]
-        V[passing] = spsolve(equations.tocsc(), R[passing])
+        V[passing] = _solve(mdp.gamma * T[passing][:, passing], R[passing])
     return V
 
 
+def _solve(T: csr_array, R: np.ndarray) -> np.ndarray:
+    equations = (eye_array(len(R)) - T).tocsc()
+    try:
+        # With pivots on the diagonal, a state's value is computed from the states that it can
+        # reach and no others, whose rewards may be so large as to swamp it.
+        factors = splu(equations, diag_pivot_thresh=0)
+    except RuntimeError:
+        raise UserError(
+            "A loop in this MDP ends too rarely for its value to be computed. Lower gamma."
+        ) from None
+    V = factors.solve(R)
+    return V + factors.solve(R - equations @ V)
+
+
 def _probabilities(mdp: MDP, policy: PolicyLike) -> np.ndarray:
-    """π by (action, state), with zeros in end states."""
     if policy is None:
-        return mdp.allowed / mdp.allowed.sum(0).clip(1)
+        return 1 / np.diff(mdp.first_pair)[mdp.pair_state]
     if isinstance(policy, Mapping) or callable(policy):
         choose = policy.get if isinstance(policy, Mapping) else policy
         number = {action: index for index, action in enumerate(mdp.actions)}
         pairs = zip(mdp.states, mdp.ends, strict=True)
         policy = [0 if end else number.get(choose(state), -1) for state, end in pairs]
     given = np.asarray(policy)
-    if given.shape not in (mdp.ends.shape, mdp.allowed.T.shape):
+    if given.shape == (len(mdp.states), len(mdp.actions)):
+        pi = given[mdp.pair_state, mdp.pair_action].astype(float)
+        named = np.count_nonzero(given, axis=1)
+    elif given.shape == mdp.ends.shape:
+        pi = (given[mdp.pair_state] == mdp.pair_action).astype(float)
+        named = np.isin(given, np.arange(len(mdp.actions)))
+    else:
         raise UserError(f"A policy of shape {given.shape} does not fit {mdp}.")
-    pi = given.T if given.ndim == 2 else np.arange(len(mdp.actions))[:, None] == given
-    pi = pi.astype(float) * ~mdp.ends
-    if (forbidden := (pi != 0) & ~mdp.allowed).any():
-        raise UserError(f"{mdp.name_pair(int(forbidden.argmax()))} is not allowed.")
-    if (wrong := ~mdp.ends & ~(np.isclose(pi.sum(0), 1) & (pi >= 0).all(0))).any():
+    if (forbidden := ~mdp.ends & (named > _state_sum(mdp, pi != 0))).any():
+        state = forbidden.argmax()
+        chosen = np.flatnonzero(given[state]) if given.ndim == 2 else [int(given[state])]
+        action = mdp.actions[np.setdiff1d(chosen, mdp.pair_action[mdp.pair_state == state])[0]]
+        raise UserError(f"Action {action!r} in state {mdp.states[state]!r} is not allowed.")
+    total = _state_sum(mdp, pi)
+    if (wrong := ~mdp.ends & (~np.isclose(total, 1) | mdp.state_max(pi < 0))).any():
         raise UserError(f"The policy has no valid choice in state {mdp.states[wrong.argmax()]!r}.")
-    return pi
+    return pi / total[mdp.pair_state]
+
+
+def _state_sum(mdp: MDP, amounts: np.ndarray) -> np.ndarray:
+    return np.bincount(mdp.pair_state, amounts, len(mdp.states))

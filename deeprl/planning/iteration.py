@@ -1,101 +1,176 @@
-"""Value iteration and policy iteration."""
+"""Value iteration and policy iteration.
 
-from dataclasses import dataclass
+No margin here is a share of the largest value. Each is the rounding error of the numbers that are
+compared, so rewards of very different sizes can stand side by side.
+"""
+
+from itertools import count
 
 import numpy as np
+from scipy.sparse.csgraph import dijkstra
 
-from deeprl.errors import UserError
-from deeprl.planning.evaluation import policy_evaluation
-from deeprl.planning.mdp import MDP
-from deeprl.planning.undiscounted import endless_states, safe_policy, steer, unbounded
+from deeprl.planning.evaluation import values_of
+from deeprl.planning.mdp import EPSILON, MDP
+from deeprl.planning.solution import Solution
+from deeprl.planning.undiscounted import (
+    arriving_policy,
+    as_set,
+    best_pairs,
+    chain,
+    endless_states,
+    paying_loops,
+    safe_policy,
+    steer,
+    steps_to,
+    unbounded,
+)
 
-MAX_SWEEPS = 1_000_000
-_TIE = 1e-9
-
-
-@dataclass(frozen=True, eq=False)
-class Solution:
-    mdp: MDP
-    values: np.ndarray
-    q: np.ndarray
-    """By (state, action). Its argmax is `policy`."""
-    policy: np.ndarray
-    iterations: int
-
-    @property
-    def start_value(self) -> float:
-        return float(self.mdp.start @ self.values)
+_SWEEPS_BETWEEN_CHECKS = 32
+_MANY_SWEEPS, _MANY_IMPROVEMENTS = 1_000, 10
+_NARROW_STATES = 200
 
 
-def value_iteration(mdp: MDP, sweeps: int | None = None, tolerance: float = 1e-12) -> Solution:
+def value_iteration(mdp: MDP, sweeps: int | None = None, tolerance: float = 0.0) -> Solution:
     """V(s) ← max_a Q(s, a) in all states at once, from V = 0.
 
-    It stops when no value moves by more than `tolerance` times the largest, or after `sweeps`.
+    It stops after `sweeps`, or when no value moves by more than rounding, or than `tolerance`
+    times itself. Some MDPs would take billions of sweeps, such as one in which waiting costs 1 and
+    leaving costs 1e9. Without `sweeps`, policy iteration takes over once that is the quicker way.
     """
-    V, warm_up = np.zeros(len(mdp.states)), 0
-    undiscounted = mdp.gamma == 1 and sweeps is None
-    if undiscounted:
-        safe_policy(mdp)  # raises if some state cannot escape its losses
-        # From V = 0, a state that can idle would keep a gain whose cost comes later. Counting
-        # only the costs first gives a start from below, which rises to the true values.
-        V, _, warm_up = _iterate(mdp, V, mdp.R.clip(max=0), None, tolerance)
-    V, Q, done = _iterate(mdp, V, mdp.R, sweeps, tolerance, watch_for_gain=undiscounted)
-    return _solution(mdp, Q, warm_up + done)
+    if mdp.gamma == 1 and sweeps is None and (loops := paying_loops(mdp)):
+        _sweep_until_still(loops, None, tolerance)
+    return _sweep_until_still(mdp, sweeps, tolerance)
 
 
 def policy_iteration(mdp: MDP) -> Solution:
     """Evaluate π exactly, make it greedy, and repeat until it stays the same."""
-    policy = safe_policy(mdp) if mdp.gamma == 1 else mdp.allowed.argmax(0)
-    iteration = 0
+    if mdp.gamma == 1 and (loops := paying_loops(mdp)):
+        _improve_until_stable(loops, loops.R)
+    return _improve_until_stable(mdp, mdp.R)
+
+
+def _sweep_until_still(mdp: MDP, sweeps: int | None, tolerance: float) -> Solution:
+    phases, V, done = [mdp.R], np.zeros(len(mdp.states)), 0
+    undiscounted = mdp.gamma == 1 and sweeps is None
+    if undiscounted:
+        safe_policy(mdp, mdp.R)  # raises if some state cannot escape its losses
+        # From V = 0, a state that can idle would keep a gain whose cost comes later. Counting
+        # only the costs first gives a start from below, which rises to the true values.
+        phases = [mdp.R.clip(max=0), mdp.R]
+    patience = None
+    for R in phases:
+        for sweep in count(1):
+            Q, done = mdp.backup(V, R), done + 1
+            previous, V = V, mdp.state_max(Q)
+            if sweep == sweeps or np.array_equal(V, previous):
+                break
+            if sweep % _SWEEPS_BETWEEN_CHECKS == 0:
+                change = _real_change(mdp, previous, Q, R, tolerance)
+                if not change.any():
+                    break
+                if undiscounted and R is mdp.R and sweep.bit_count() == 1:
+                    _refuse_endless_gain(mdp, Q, change)
+            if sweeps is None and sweep >= _MANY_SWEEPS:
+                patience = patience or _sweeps_worth_making(mdp)
+                if sweep >= patience:
+                    return _improve_until_stable(mdp, Q, done)
+    return _solution(mdp, Q, done, converged=sweeps is None)
+
+
+def _improve_until_stable(mdp: MDP, guess: np.ndarray, earlier_iterations: int = 0) -> Solution:
+    """The first policy is greedy for a `guess` at Q, as far as that keeps its values finite."""
+    policy = safe_policy(mdp, guess) if mdp.gamma == 1 else mdp.state_argmax(guess)
+    highest, widening, iteration = np.full(len(policy), -np.inf), 1, 0
     while True:
         iteration += 1
-        V = policy_evaluation(mdp, policy)
-        Q = mdp.backup(V)
-        improves = Q.max(0) > V + _TIE * abs(V).max()
+        V = values_of(mdp, as_set(mdp, policy))
+        Q, rounding = mdp.backup(V), mdp.rounding(V)
+        # If the last change raised no value, it followed noise, and could do so for ever.
+        if not (V - highest > widening * rounding[policy])[~mdp.ends].any():
+            widening *= 4
+        highest, margin = np.maximum(highest, V), widening * rounding
+        greedy = mdp.state_argmax(Q - margin)
+        to_beat = np.maximum(V, Q[policy]) + margin[policy]
+        improves = ~mdp.ends & ((Q - margin)[greedy] > to_beat)
         if not improves.any():
-            return _solution(mdp, Q, iteration)
-        policy = np.where(improves, Q.argmax(0), policy)
+            return _solution(mdp, Q, earlier_iterations + iteration, converged=True)
+        if iteration < _MANY_IMPROVEMENTS or improves.sum() > _NARROW_STATES:
+            policy = np.where(improves, greedy, policy)
+        else:
+            _improve_in_turn(mdp, policy, V, margin, improves)
 
 
-def _iterate(
-    mdp: MDP,
-    V: np.ndarray,
-    R: np.ndarray,
-    sweeps: int | None,
-    tolerance: float,
-    watch_for_gain: bool = False,
-) -> tuple[np.ndarray, np.ndarray, int]:
-    for sweep in range(1, (sweeps or MAX_SWEEPS) + 1):
-        Q = mdp.backup(V, R)
-        previous, V = V, Q.max(0)
-        moving = abs(V - previous) > tolerance * abs(V).max()
-        if sweep == sweeps or not moving.any():
-            return V, Q, sweep
-        if watch_for_gain and sweep >= 16 and sweep.bit_count() == 1:
-            _refuse_endless_gain(mdp, Q, moving)
-    raise UserError(f"Values still move after {MAX_SWEEPS:,} sweeps. Try policy iteration.")
+def _improve_in_turn(
+    mdp: MDP, policy: np.ndarray, V: np.ndarray, margin: np.ndarray, improves: np.ndarray
+) -> None:
+    """Improve `policy` and `V` in place, outward from the states that improve.
+
+    Each state sees the gains of those before it, so news travels down a long corridor in one pass,
+    where improving all states at once would take an iteration for each.
+    """
+    steps = steps_to(mdp, improves, np.ones(len(margin), bool))
+    order = steps.argsort(kind="stable")[: np.isfinite(steps).sum()]
+    # Views give plain Python numbers, which are quicker one by one than NumPy's.
+    first, successor, probability = mdp.T.indptr.data, mdp.T.indices.data, mdp.T.data.data
+    first_pair, R, values, margins = mdp.first_pair.data, mdp.R.data, V.data, margin.data
+    reached = 0.0
+    for state in order.tolist():
+        if steps[state] > reached + 1:
+            break  # the gains have died out
+        pairs, q = range(first_pair[state], first_pair[state + 1]), {}
+        for pair in pairs:
+            moves = range(first[pair], first[pair + 1])
+            ahead = sum(probability[i] * values[successor[i]] for i in moves)
+            q[pair] = R[pair] + mdp.gamma * ahead
+        held, best = policy.item(state), max(pairs, key=lambda pair: q[pair] - margins[pair])
+        # The values have grown since the margins were set, and their rounding with them.
+        slack = margins[best] + margins[held] + 16 * EPSILON * abs(q[best])
+        if improves[state] or q[best] > max(q[held], values[state]) + slack:
+            policy[state] = held = best
+        if improves[state] or q[held] > values[state] + slack:
+            V[state], reached = q[held], steps[state]
 
 
-def _refuse_endless_gain(mdp: MDP, Q: np.ndarray, rising: np.ndarray) -> None:
+def _real_change(
+    mdp: MDP, previous: np.ndarray, Q: np.ndarray, R: np.ndarray, tolerance: float
+) -> np.ndarray:
+    """How each value moved in the last sweep, with 0 where that is too little to matter."""
+    V = mdp.state_max(Q)
+    noise = mdp.rounding(previous, R)[mdp.state_argmax(Q)]
+    moved = abs(V - previous) > np.maximum(noise, tolerance * abs(V))
+    # A value on its way to 0 loses the same share in every sweep, and would never count as still.
+    faded = abs(V) < np.minimum(abs(previous), EPSILON * abs(R).min(initial=np.inf, where=R != 0))
+    return np.where(moved & ~faded, V - previous, 0)
+
+
+def _sweeps_worth_making(mdp: MDP) -> int:
+    """An exact solve is cheap if few states lie at each distance from the start.
+
+    Otherwise it may need memory for every pair of states, and is the last resort.
+    """
+    moves = chain(mdp, np.ones(len(mdp.pair_state), bool))
+    steps = dijkstra(moves, indices=[int(mdp.start.argmax())], unweighted=True, min_only=True)
+    _, sizes = np.unique(steps[~mdp.ends], return_counts=True)
+    return _MANY_SWEEPS if sizes.max() <= _NARROW_STATES else 10 * len(mdp.states)
+
+
+def _refuse_endless_gain(mdp: MDP, Q: np.ndarray, change: np.ndarray) -> None:
     """Values that rise on a loop that the greedy policy never leaves will rise for ever."""
-    best = mdp.allowed & (Q.max(0) == Q)
-    heading = steer(mdp, best, best & rising)
-    policy = np.arange(len(mdp.actions))[:, None] == np.where(heading < 0, Q.argmax(0), heading)
+    heading = steer(mdp, best_pairs(mdp, Q), (change > 0)[mdp.pair_state])
+    policy = as_set(mdp, np.where(heading < 0, mdp.state_argmax(Q), heading))
     endless = endless_states(mdp, policy)
-    if (endless & rising).any() and (earning := policy & endless & (mdp.R > 0)).any():
-        raise unbounded(mdp, *np.argwhere(earning)[0])
+    earning = policy & endless[mdp.pair_state] & (mdp.R > 0)
+    if earning.any() and change[endless].min() >= 0 and change[endless].max() > 0:
+        raise unbounded(mdp, earning)
 
 
-def _solution(mdp: MDP, Q: np.ndarray, iterations: int) -> Solution:
-    V, policy = Q.max(0), Q.argmax(0)
+def _solution(mdp: MDP, Q: np.ndarray, iterations: int, converged: bool) -> Solution:
+    V, policy = mdp.state_max(Q), mdp.state_argmax(Q)
     if mdp.gamma == 1:
-        # Without a discount, walking into a wall for ever ties with reaching the goal.
-        margin = _TIE * abs(V).max()
-        best = mdp.allowed & (V - margin <= Q)
-        heading = steer(mdp, best, mdp.can_end)
-        if (heading[~mdp.ends] < 0).any():
-            heading = np.where(heading < 0, steer(mdp, best, best & (abs(V) <= margin)), heading)
-        policy = np.where(heading < 0, policy, heading)
-        tied = np.flatnonzero(policy != Q.argmax(0))
-        Q[policy[tied], tied] = np.nextafter(V[tied], np.inf)
-    return Solution(mdp, V, Q.T, policy, iterations)
+        policy = arriving_policy(mdp, Q, widen=converged)
+        # Its rivals go down by the least amount possible, so that any argmax picks the same.
+        chosen, value = as_set(mdp, policy), V[mdp.pair_state]
+        outranked = (policy != mdp.state_argmax(Q))[mdp.pair_state]
+        Q = np.where(outranked, Q.clip(max=np.nextafter(value, -np.inf)), Q)
+        Q[chosen] = value[chosen]
+    return Solution(mdp, V, Q, np.where(mdp.ends, 0, mdp.pair_action[policy]), iterations)

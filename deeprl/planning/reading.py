@@ -6,6 +6,7 @@ The file is read as a tree of texts, so that states named `no`, `1` or `null` ke
 import os
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
@@ -15,6 +16,7 @@ from deeprl.planning.mdp import MDP
 from deeprl.planning.sources import Outcome, mdp_from_table
 
 MAX_FILE_BYTES = 20_000_000
+_DEEPEST = 50
 
 
 def read_mdp(path: str | os.PathLike[str]) -> MDP:
@@ -32,7 +34,8 @@ def read_mdp(path: str | os.PathLike[str]) -> MDP:
 
 @lru_cache(maxsize=1)  # parallel environments share one
 def _parse(content: bytes) -> MDP:
-    if (root := yaml.compose(content, yaml.BaseLoader)) is None:
+    _refuse_deep_nesting(content)
+    if (root := yaml.compose(content, yaml.CBaseLoader)) is None:
         raise UserError("the file is empty.")
     top = _fields(root, required={"start", "states"}, optional={"ends", "gamma"})
     table = {
@@ -46,6 +49,16 @@ def _parse(content: bytes) -> MDP:
         start = _text(top["start"])
     ends = [_text(end) for end in _items(top["ends"])] if "ends" in top else []
     return mdp_from_table(table, start, ends, _number(top["gamma"]) if "gamma" in top else 1.0)
+
+
+def _refuse_deep_nesting(content: bytes) -> None:
+    """Building the tree recurses, and in C too deep a recursion is a crash."""
+    depth = 0
+    for event in yaml.parse(content, yaml.CBaseLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > _DEEPEST:
+            raise _error(event, "this is nested too deep. An MDP needs five levels at most.")
 
 
 def _outcomes(node: Node) -> list[Outcome]:
@@ -105,5 +118,5 @@ def _is_blank(node: Node) -> bool:
     return isinstance(node, ScalarNode) and not node.value
 
 
-def _error(node: Node, problem: str) -> UserError:
+def _error(node: Any, problem: str) -> UserError:
     return UserError(f"line {node.start_mark.line + 1}: {problem}")

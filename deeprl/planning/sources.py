@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import gymnasium as gym
@@ -86,7 +87,7 @@ def mdp_from_env(env: gym.Env | None, gamma: float | None = None) -> MDP:
     for state in sorted(table.keys() - ends):
         for action, outcomes in table[state].items():
             builder.add(state, names[action], outcomes)
-    return builder.build(start, 1.0 if gamma is None else gamma)
+    return replace(builder.build(start, 1.0 if gamma is None else gamma), numbered_by_name=True)
 
 
 def _unpacked(state: Hashable, action: Hashable, outcomes: Iterable[Outcome]) -> list[Outcome]:
@@ -132,19 +133,17 @@ class _Builder:
         for state, probability in (start if isinstance(start, Mapping) else {start: 1}).items():
             self.check_known(state, "The start is")
             distribution[self._numbers[state]] = probability
-        pairs = np.asarray(self._action, np.int64) * len(self.states) + np.asarray(self._state)
-        order = pairs.argsort(kind="stable")
-        counts = np.bincount(pairs, minlength=len(self._actions) * len(self.states))
-        return MDP(
+        return MDP.from_outcomes(
             self.states,
             list(self._actions),
             distribution,
             gamma,
-            first=np.append(0, counts.cumsum()).astype(np.int32),
-            probability=np.asarray(self._probability)[order],
-            successor=np.asarray(self._successor)[order],
-            reward=np.asarray(self._reward)[order],
-            terminal=np.asarray(self._terminal, bool)[order],
+            np.asarray(self._state),
+            np.asarray(self._action),
+            probability=np.asarray(self._probability),
+            successor=np.asarray(self._successor),
+            reward=np.asarray(self._reward),
+            terminal=np.asarray(self._terminal, bool),
         )
 
     def _number(self, state: Hashable) -> int:

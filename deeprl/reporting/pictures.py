@@ -8,7 +8,7 @@ import numpy as np
 
 from deeprl.agents import Agent
 from deeprl.reporting.regret import Regret
-from deeprl.reporting.tables import small_mdp, values_and_policy
+from deeprl.reporting.tables import small_mdp, values_and_actions
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,7 +29,8 @@ def draw_pictures(agent: Agent, env: gym.Env | None, regret: Regret | None) -> d
     elif env is None or space != env.unwrapped.observation_space:
         return {}  # a wrapper has changed what the agent sees
     elif kind in _GRIDS and (mdp := small_mdp(env, _MOST_CELLS)) is not None:
-        figures["values"] = _grid(agent, env.unwrapped, mdp)
+        if found := values_and_actions(agent, mdp):
+            figures["values"] = _grid(env.unwrapped, mdp, *found)
     elif kind == "BlackjackEnv":
         figures["policy"] = _blackjack(agent)
     elif kind == "MountainCarEnv":
@@ -37,23 +38,44 @@ def draw_pictures(agent: Agent, env: gym.Env | None, regret: Regret | None) -> d
     return {name: _png(figure) for name, figure in figures.items()}
 
 
-def _grid(agent: Agent, env: Any, mdp: Any) -> "Figure":
+def _grid(env: Any, mdp: Any, values: np.ndarray, actions: list[str]) -> "Figure":
     shape = env.desc.shape if hasattr(env, "desc") else env.shape
-    values, policy = (array.reshape(shape) for array in values_and_policy(agent, mdp))
     # No episode goes on from an end cell, or from one that it never enters, such as the cliff.
-    entered = np.isin(np.arange(values.size), mdp.successor) | (mdp.start > 0)
-    blank = (mdp.ends | ~entered).reshape(shape)
+    entries = np.bincount(mdp.successor, minlength=len(values))
+    blank = mdp.ends | ((entries == 0) & (mdp.start == 0))
+    prizes = np.bincount(mdp.successor, mdp.reward, len(values)) / entries.clip(1)
     cell = min(0.9, 10 / max(shape))
     figure = _figure(cell * shape[1] + 1.2, cell * shape[0] + 0.5)
-    axes = figure.subplots(subplot_kw={"title": "Values and greedy policy", "facecolor": "0.8"})
-    image = axes.imshow(np.ma.masked_array(values, blank))
+    title = "Values of random play" if "(random)" in actions else "Values and greedy policy"
+    axes = figure.subplots(subplot_kw={"title": title, "facecolor": "0.8"})
+    # An end that pays is blue and one that costs is red, against what an ordinary move pays.
+    extra = prizes - np.median(mdp.reward[~mdp.terminal] if not mdp.terminal.all() else 0)
+    tint = np.sign(extra) * np.sqrt(abs(extra) / (abs(extra[mdp.ends]).max(initial=0) or 1))
+    ends = np.ma.masked_array(tint, ~mdp.ends).reshape(shape)
+    axes.imshow(ends, cmap="RdBu", vmin=-1.8, vmax=1.8)
+    image = axes.imshow(np.ma.masked_array(values, blank).reshape(shape))
     axes.set(xticks=[], yticks=[])
     figure.colorbar(image)
-    for y, x in np.argwhere(~blank) if values.size <= _MOST_LABELLED_CELLS else ():
-        colour = "black" if values[y, x] > np.mean(image.get_clim()) else "white"
-        label = f"{_ARROWS[mdp.actions[policy[y, x]]]}\n{values[y, x]:.3g}"
+    for state, (y, x) in enumerate(
+        np.ndindex(shape) if len(values) <= _MOST_LABELLED_CELLS else ()
+    ):
+        if mdp.ends[state]:
+            label = f"{_landmark(env, y, x) or 'end'}\npays {prizes[state]:.3g}"
+        elif blank[state]:
+            label = _landmark(env, y, x)
+        else:
+            label = f"{_ARROWS.get(actions[state], '')}\n{values[state]:.3g}".strip()
+        colour = "black" if blank[state] or values[state] > np.mean(image.get_clim()) else "white"
         axes.text(x, y, label, ha="center", va="center", color=colour, size=13 * cell)
     return figure
+
+
+def _landmark(env: Any, y: int, x: int) -> str:
+    if hasattr(env, "desc"):
+        return {b"H": "hole", b"G": "goal"}.get(env.desc[y, x], "")
+    if hasattr(env, "landmarks"):
+        return env.landmarks.get((y, x), "")
+    return "goal" if x == env.shape[1] - 1 else "cliff"
 
 
 def _blackjack(agent: Agent) -> "Figure":

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import gymnasium as gym
 import numpy as np
 
-from deeprl.agents import Agent
+from deeprl.agents import Agent, RandomAgent
 from deeprl.errors import UserError
 
 if TYPE_CHECKING:
@@ -27,21 +27,32 @@ def small_mdp(env: gym.Env | None, most_states: int) -> "MDP | None":
     return mdp if len(mdp.states) == space.n else None
 
 
-def values_and_policy(agent: Agent, mdp: "MDP") -> tuple[np.ndarray, np.ndarray]:
-    values, policy = [], []
+def values_and_actions(agent: Agent, mdp: "MDP") -> tuple[np.ndarray, list[str]] | None:
+    """Each state's value and the name of its action, or None if the values are unbounded."""
+    if isinstance(agent, RandomAgent):
+        from deeprl.planning import policy_evaluation
+
+        # It estimates nothing, so the model says what its play is worth.
+        try:
+            return policy_evaluation(mdp), ["(end)" if end else "(random)" for end in mdp.ends]
+        except UserError:
+            return None
+    values, names = np.zeros(len(mdp.states)), ["(end)"] * len(mdp.states)
     # In batches, since a network one-hot encodes each state.
-    for states in np.array_split(np.arange(len(mdp.states)), 1 + len(mdp.states) // 256):
-        policy.append(agent.best_actions(states, (mdp.allowed[:, states] | mdp.ends[states]).T))
-        values.append(agent.q_values(states)[np.arange(len(states)), policy[-1]])
-    return np.where(mdp.ends, 0, np.concatenate(values)), np.concatenate(policy)
+    live = np.flatnonzero(~mdp.ends)
+    for states in np.array_split(live, 1 + len(live) // 256):
+        choices = agent.best_actions(states, np.array([mdp.mask(s) for s in states], bool))
+        values[states] = agent.q_values(states)[np.arange(len(states)), choices]
+        for state, choice in zip(states, choices, strict=True):
+            names[state] = str(mdp.action_name(state, choice))
+    return values, names
 
 
 def value_table(agent: Agent, env: gym.Env | None) -> list[list[str]]:
     """Rows of text under a header, or none if the environment is no small MDP."""
-    if (mdp := small_mdp(env, _MOST_ROWS)) is None:
+    if (mdp := small_mdp(env, _MOST_ROWS)) is None or not (found := values_and_actions(agent, mdp)):
         return []
-    rows = zip(mdp.states, mdp.ends, *values_and_policy(agent, mdp), strict=True)
     return [["state", "value", "action"]] + [
-        [str(state), f"{value:.6g}", "(end)" if end else str(mdp.actions[action])]
-        for state, end, value, action in rows
+        [str(state), f"{value:.6g}", action]
+        for state, value, action in zip(mdp.states, *found, strict=True)
     ]

@@ -1,5 +1,8 @@
 """Model-based Monte Carlo: estimate T and R by counting, then plan."""
 
+from contextlib import suppress
+from typing import Any
+
 import numpy as np
 
 from deeprl.agents.tabular.base import TabularAgent
@@ -13,8 +16,9 @@ _END = None
 class ModelBasedMonteCarlo(TabularAgent):
     """T(s, a, s') = N(s, a, s') / N(s, a), and R(s, a, s') is the mean reward seen there.
 
-    Every `plan_every` steps, and at the last, Q becomes the result of at most `sweeps` sweeps of
-    value iteration on that model. A pair that was never tried is worth `initial_q`.
+    Every `plan_every` steps, and at the last, Q becomes the solution of that model. One with more
+    states than `sweeps` gets that many sweeps of value iteration at most, and a smaller one is
+    solved exactly. A pair that was never tried is worth `initial_q`.
     """
 
     def __init__(
@@ -47,7 +51,7 @@ class ModelBasedMonteCarlo(TabularAgent):
             self.plan()
 
     def plan(self) -> None:
-        from deeprl.planning import mdp_from_table, value_iteration  # SciPy is slow to import
+        from deeprl.planning import mdp_from_table  # SciPy is slow to import
 
         untried = [(1.0, _END, self.Q.blank[0])]
         model: dict = {
@@ -56,11 +60,19 @@ class ModelBasedMonteCarlo(TabularAgent):
         }
         for (s, a, s_next), (count, rewards) in self.seen.items():
             model[s].setdefault(a, []).append((count / self.N[s][a], s_next, rewards / count))
-        mdp = mdp_from_table(model, next(iter(model)), [_END], self.gamma)
-        for s, row in zip(model, value_iteration(mdp, self._sweeps).q.tolist(), strict=False):
-            planned = dict(zip(mdp.actions, row, strict=True))
-            for a in model[s]:
-                self.Q[s][a] = planned[a]
+        mdp: Any = mdp_from_table(model, next(iter(model)), [_END], self.gamma)
+        q = self._solve(mdp).pair_q.tolist()
+        for s, a, value in zip(mdp.pair_state.tolist(), mdp.pair_action.tolist(), q, strict=True):
+            self.Q[mdp.states[s]][mdp.actions[a]] = value
+
+    def _solve(self, mdp: Any) -> Any:
+        from deeprl.planning import policy_iteration, value_iteration
+        from deeprl.planning.undiscounted import UnboundedError
+
+        if len(mdp.states) <= self._sweeps:
+            with suppress(UnboundedError):  # the way out of a loop may not have been seen yet
+                return policy_iteration(mdp)
+        return value_iteration(mdp, self._sweeps, tolerance=1e-12)
 
     def choose(self, s: Key) -> int:
         self._note_choices(s)

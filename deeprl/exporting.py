@@ -18,7 +18,7 @@ from deeprl.runs.files import write_output
 from deeprl.runs.loading import load
 from deeprl.spaces import allocator, space_tree
 from deeprl.targets import allowed, greedy
-from deeprl.trees import Tree, leaves, tree_map
+from deeprl.trees import Tree, leaves, named_leaves, tree_map
 from deeprl.types import Task
 
 
@@ -45,7 +45,7 @@ def export(
 
     # Two rows, since the exporter takes a size of one for fixed.
     observation = allocator(task.observation_space, 2)()
-    inputs = dict(zip(_names(observation, "observation"), leaves(observation), strict=True))
+    inputs = named_leaves(observation, "observation")
     if task.masked and not task.mask_in_observation:
         inputs["mask"] = np.ones((2, np.count_nonzero(task.choices.exist)), bool)
     batch = torch.export.Dim("batch")
@@ -54,7 +54,7 @@ def export(
             _Actor(network, task).eval(),
             ([torch.from_numpy(array) for array in inputs.values()],),
             input_names=list(inputs),
-            output_names=["action", "q_values"],
+            output_names=[*named_leaves(task.choices.layout, "action"), "q_values"],
             dynamic_shapes=([{0: batch}] * len(inputs),),
             verbose=False,
         )
@@ -83,25 +83,27 @@ class _Actor(nn.Module):
         self.register_buffer("entries", self.exist.flatten().cumsum(0) - 1)
         self.register_buffer("values", torch.tensor(choices.values.ravel()))
 
-    def forward(self, inputs: list[Tensor]) -> tuple[Tensor, Tensor]:
-        task, rest = self._task, iter(inputs)
+    def forward(self, inputs: list[Tensor]) -> tuple[Tensor, ...]:
+        task, choices, rest = self._task, self._task.choices, iter(inputs)
         observation = tree_map(lambda _: next(rest), self._layout)
-        q = allowed(self.network(observation), self.exist if task.choices.padded else None)
+        q = allowed(self.network(observation), self.exist if choices.padded else None)
         mask = None
         if task.masked:
-            parts = leaves(observation["action_mask"] if task.mask_in_observation else next(rest))
-            stacked = task.mask_in_observation and task.frame_stack > 1
-            joined = torch.cat([(x[:, -1] if stacked else x).flatten(1).bool() for x in parts], 1)
+            joined = self._mask_in(observation) if task.mask_in_observation else next(rest)
             mask = joined[:, self.entries].view_as(q)
         firsts = torch.arange(0, len(self.values), q.shape[-1])
-        return self.values[firsts + greedy(q, mask)].view(-1, *task.action_space.shape or ()), q
+        actions = choices.split(self.values[firsts + greedy(q, mask)].view(-1, len(firsts)))
+        return *leaves(tree_map(_in_own_dtype, choices.layout, actions)), q
+
+    def _mask_in(self, observation: Tree) -> Tensor:
+        task, given = self._task, observation["action_mask"]
+        parts = leaves(tuple(task.choices.mask_parts(given)) if isinstance(given, dict) else given)
+        latest = [x[:, -1] for x in parts] if task.frame_stack > 1 else parts
+        return torch.cat([x.flatten(1).bool() for x in latest], 1)
 
 
-def _names(tree: Tree, prefix: str) -> list[str]:
-    if not isinstance(tree, dict | tuple):
-        return [prefix]
-    parts = tree.items() if isinstance(tree, dict) else enumerate(tree)
-    return [name for key, part in parts for name in _names(part, f"{prefix}.{key}")]
+def _in_own_dtype(space: Any, actions: Tensor) -> Tensor:
+    return actions.to(getattr(torch, space.dtype.name))
 
 
 @contextmanager

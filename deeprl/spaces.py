@@ -1,5 +1,6 @@
 """What follows from a Gymnasium space: array layouts, whether it is an image, its stored form."""
 
+import json
 from collections.abc import Callable, Sequence
 from math import prod
 from typing import Any
@@ -8,22 +9,51 @@ import numpy as np
 from gymnasium import spaces
 
 from deeprl.errors import UnsupportedError, UserError
-from deeprl.trees import Tree, leaves, tree_map
+from deeprl.trees import Tree, leaves, named_leaves, tree_map
 
 _LEAVES = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
 # Environments write "no bound" as inf, as the largest float32, or as some huge number.
 _LARGEST_REAL_BOUND = 1e9
 
 
-def space_tree(space: spaces.Space) -> Tree:
-    """The space as a tree with one array-valued space at each leaf."""
+def space_parts(space: spaces.Space) -> Tree:
+    """The space as a tree, with its Dicts and Tuples opened up."""
     if isinstance(space, spaces.Dict):
-        return {key: space_tree(part) for key, part in space.items()}
+        return {key: space_parts(part) for key, part in space.items()}
     if isinstance(space, spaces.Tuple):
-        return tuple(space_tree(part) for part in space)
-    if not isinstance(space, _LEAVES):
-        raise UserError(f"Observations must be arrays of a fixed shape, and {space} is not.")
+        return tuple(space_parts(part) for part in space)
     return space
+
+
+def space_tree(space: spaces.Space) -> Tree:
+    """The parts of an observation space, each of which must describe an array."""
+    tree = space_parts(space)
+    if not _all_arrays(tree):
+        raise UserError(_how_to_drop_other_parts(tree))
+    return tree
+
+
+def _all_arrays(tree: Tree) -> bool:
+    return all(isinstance(leaf, _LEAVES) for leaf in leaves(tree))
+
+
+def _how_to_drop_other_parts(tree: Tree) -> str:
+    others = [
+        f"{name} is a {type(leaf).__name__}"
+        for name, leaf in named_leaves(tree, "observation").items()
+        if not isinstance(leaf, _LEAVES)
+    ]
+    problem = f"Observations must be arrays of a fixed shape, but {' and '.join(others)}."
+    parts = dict(enumerate(tree)) if isinstance(tree, tuple) else tree
+    kept = [key for key in parts if _all_arrays(parts[key])] if isinstance(parts, dict) else []
+    if not kept:
+        return f"{problem} Add a wrapper to env.wrappers that encodes it as numbers."
+    keys = ",".join(key if str(key).isidentifier() else json.dumps(key) for key in kept)
+    wrapper = f"{{_target_:gymnasium.wrappers.FilterObservation,filter_keys:[{keys}]}}"
+    return (
+        f"{problem} If the task depends on it, encode it as numbers in a wrapper. "
+        f"To leave it out, add 'env.wrappers=[{wrapper}]'"
+    )
 
 
 def array_dtype(leaf: spaces.Space) -> np.dtype:

@@ -26,3 +26,15 @@ def leaves_like(layout: Tree, tree: Tree) -> list[Any]:
     found: list[Any] = []
     tree_map(lambda _, leaf: found.append(leaf), layout, tree)
     return found
+
+
+def named_leaves(tree: Tree, name: str) -> dict[str, Any]:
+    """The leaves under their paths, such as "observation.camera"."""
+    if not isinstance(tree, dict | tuple):
+        return {name: tree}
+    parts = tree.items() if isinstance(tree, dict) else enumerate(tree)
+    return {
+        path: leaf
+        for key, part in parts
+        for path, leaf in named_leaves(part, f"{name}.{key}").items()
+    }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
@@ -41,8 +41,8 @@ class Task:
     """Whether the environment says which actions are allowed."""
     frame_stack: int = 1
     """Above 1, an observation's first axis holds that many of the latest frames."""
-    action_bins: int = 3
-    """The values on offer in each dimension of a Box action."""
+    action_bins: int | None = None
+    """The values on offer in each dimension of a Box action. See `Choices` for the default."""
 
     @cached_property
     def choices(self) -> Choices:
@@ -79,6 +79,8 @@ class Episode(NamedTuple):
     slot: int
     score: float
     length: int
+    info: Mapping[str, float] = {}
+    """The numbers and booleans in the info of its last step."""
 
 
 @dataclass(slots=True)

@@ -29,10 +29,8 @@ class TrainedAgent:
     def act(self, observation: Any, mask: Any = None) -> Any:
         """The best action that `mask` allows, in the environment's own action space."""
         batch, single = self._as_batch(observation)
-        actions = self.task.choices.decode(self.agent.best_actions(batch, self._mask(batch, mask)))
-        if not single:
-            return actions
-        return actions[0] if self.task.choices.factored else int(actions[0])
+        best, choices = self.agent.best_actions(batch, self._mask(batch, mask)), self.task.choices
+        return choices.decode_each(best)[0] if single else choices.decode(best)
 
     def _mask(self, batch: Tree, given: Any) -> np.ndarray | None:
         task = self.task
@@ -41,7 +39,7 @@ class TrainedAgent:
         if given is None and task.masked:
             raise UserError(
                 "This agent was trained under action masks, so it never learnt the values of "
-                'forbidden actions. Pass mask=info["action_mask"].'
+                'forbidden actions. Pass mask=info["action_mask"], or mask=env.action_masks().'
             )
         shape = len(leaves(batch)[0]), *task.choices.shape
         try:

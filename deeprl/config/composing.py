@@ -23,7 +23,8 @@ from omegaconf import DictConfig, OmegaConf, open_dict
 from deeprl.building import locate
 from deeprl.config.catalog import CONF, folders
 from deeprl.config.explaining import explained
-from deeprl.envs.making import Probe, probe
+from deeprl.envs.making import has_process_each, probe, too_many_copies
+from deeprl.envs.surveying import Probe
 from deeprl.errors import UnsupportedError, UserError, suggest
 from deeprl.settings import EnvSettings, Settings, checked, flatten, parse_settings
 from deeprl.types import Steps
@@ -80,7 +81,10 @@ class Composer:
             of_env = [o for o in overrides if re.match(r"env\b", o.key_or_group)]
             node = _resolved(self._load(of_env, ["~algo"]).env)
             env = checked({"name": ""} | node, EnvSettings, "env")
-            return self._compose_for(overrides, probe(env.id, **env.shaping))
+            shaping = env.shaping
+            if isinstance(env.workers, int) and has_process_each(env.num_envs, env.workers):
+                shaping["single_copy"] = False
+            return self._compose_for(overrides, probe(env.id, **shaping))
 
     def _compose_for(self, overrides: list[Override], found: Probe) -> Settings:
         first = [f"suite={found.suite}"]
@@ -99,6 +103,7 @@ class Composer:
             config.files = self._files(overrides, first)
             config.probe = found._asdict()
             config.steps = checked(config.steps, Steps, "steps")
+            _settle_num_envs(config, found, overrides)
             self._drop_presets_of_swapped_parts(config)
         resolved = _resolved(config)
         del resolved["probe"]
@@ -156,6 +161,20 @@ class Composer:
                 for key in part.keys() - taken.keys():
                     if key[0] != "_" and given.get(f"algo.{name}.{key}", ...) == part[key]:
                         del config.algo[name][key]
+
+
+def _settle_num_envs(config: DictConfig, found: Probe, overrides: list[Override]) -> None:
+    """Where the environment leaves no choice, a preset's number yields. A user's is refused."""
+    needed = found.vector_size or (1 if found.single_copy else None)
+    if needed is None or (asked := config.env.num_envs) == needed:
+        return
+    if any(override.key_or_group == "env.num_envs" for override in overrides):
+        if found.vector_size is None:
+            raise too_many_copies(asked, found)
+        raise UserError(
+            f"env.num_envs={asked} cannot be, as the VectorEnv has {needed}. Leave it out."
+        )
+    config.env.num_envs = needed
 
 
 def _resolved(node: DictConfig) -> Any:

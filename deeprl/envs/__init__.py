@@ -6,10 +6,11 @@ from deeprl.envs.atari import AtariEnvs
 from deeprl.envs.base import Envs
 from deeprl.envs.making import make_envs
 from deeprl.envs.serial import SerialEnvs
+from deeprl.envs.vector import VectorEnvs
 from deeprl.envs.workers import WorkerEnvs
 from deeprl.envs.wrapping import FrameStack
 
-__all__ = ["AtariEnvs", "Envs", "FrameStack", "SerialEnvs", "WorkerEnvs", "make_envs"]
+__all__ = ["AtariEnvs", "Envs", "FrameStack", "SerialEnvs", "VectorEnvs", "WorkerEnvs", "make_envs"]
 
 MDP_FILE_ID = "deeprl/MDP-v0"
 

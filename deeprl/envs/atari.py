@@ -1,5 +1,6 @@
 """Atari games on ale-py's threaded emulator."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -7,9 +8,9 @@ from ale_py import ALEInterface, LoggerMode
 from ale_py.vector_env import AtariVectorEnv
 from gymnasium.vector import AutoresetMode
 
-from deeprl.envs.base import JournaledEnvs
+from deeprl.envs.journaled import JournaledEnvs, Outcome, View
 from deeprl.errors import UserError
-from deeprl.types import Step, Task
+from deeprl.types import Task
 
 
 class AtariEnvs(JournaledEnvs):
@@ -34,7 +35,7 @@ class AtariEnvs(JournaledEnvs):
         life_loss_terminates: bool = False,
         options: dict[str, Any] | None = None,
     ) -> None:
-        super().__init__(num_envs, seed)
+        super().__init__([num_envs], seed)
         self._clip_rewards, self._life_loss_terminates = clip_rewards, life_loss_terminates
         ALEInterface.setLoggerMode(LoggerMode.Error)
         # The emulator's own clipping hides the score, and its episodic_life restarts the game.
@@ -46,10 +47,8 @@ class AtariEnvs(JournaledEnvs):
             reward_clipping=False,
             **(options or {}),
         )
-        frames: Any = self._emulator.single_observation_space
-        actions = self._emulator.single_action_space
-        self.task = Task(frames, actions, num_envs, frame_stack=frames.shape[0])
-        self.restart()
+        self._time_limit = (options or {}).get("max_num_frames_per_episode", 108_000)
+        self._begin()
 
     @property
     def action_names(self) -> list[str]:
@@ -59,48 +58,43 @@ class AtariEnvs(JournaledEnvs):
         # The emulator would hang for good on such an action.
         if actions.min() < 0 or actions.max() >= self.task.actions:
             raise UserError(f"Actions must lie in 0..{self.task.actions - 1}, not {actions}.")
-        self._actions = actions
+        super().send(actions)
         self._emulator.send(actions)
 
-    def receive(self) -> Step:
+    def _open(self) -> View:
+        frames: Any = self._emulator.single_observation_space
+        actions = self._emulator.single_action_space
+        self.task = Task(frames, actions, len(self._journals), frame_stack=frames.shape[0])
+        return None, None
+
+    def _close(self) -> None:
+        self._emulator.close()
+
+    def _simulate(self) -> Outcome:
         observation, score, terminated, truncated, info = self._emulator.recv()
         over = terminated | truncated
-        finished = []
-        for slot, journal in enumerate(self._journals):
-            journal.actions.append(int(self._actions[slot]))
-            journal.score += float(score[slot])
-            if over[slot]:
-                finished.append(journal.close_episode(slot))
+        ended = over.nonzero()[0].tolist()
         reached = observation
-        if finished:
+        if ended:
             reached = observation.copy()
             reached[over] = info["final_obs"][over]  # its other rows are stale
         if self._life_loss_terminates:
             terminated = terminated | (~over & (info["lives"] < self._lives))
-
-        reward = (np.sign(score) if self._clip_rewards else score).astype(np.float64)
-        step = Step(
-            self.observation,
-            self._actions,
-            reward,
-            reached,
+        self._lives = info["lives"]
+        return Outcome(
+            (reached, None),
+            (np.sign(score) if self._clip_rewards else score).astype(np.float64),
+            score.tolist(),
             terminated,
             truncated & ~terminated,
-            finished=finished,
+            {slot: {} for slot in ended},
+            (observation, None),
         )
-        self.observation, self._lives = observation, info["lives"]
-        self.steps += len(over)
-        seeds = {episode.slot: self._seed_if_due(episode.slot) for episode in finished}
-        if due := {slot: seed for slot, seed in seeds.items() if seed is not None}:
-            self._reset(due)
-        return step
 
-    def close(self) -> None:
-        self._emulator.close()
-
-    def _reset(self, seeds: dict[int, int]) -> None:
+    def _reset(self, seeds: Mapping[int, int | None], view: View) -> View:
         chosen = np.isin(np.arange(len(self._journals)), list(seeds))
-        self.observation, info = self._emulator.reset(
+        observation, info = self._emulator.reset(
             seed=np.array([seeds[slot] for slot in sorted(seeds)]), options={"reset_mask": chosen}
         )
         self._lives = info["lives"]
+        return observation, None

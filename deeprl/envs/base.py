@@ -1,34 +1,22 @@
-"""What all parallel environments share: seeding, scores, and rebuilding a game in progress."""
+"""The contract of parallel environments."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 
 import gymnasium as gym
 import numpy as np
 
-from deeprl.seeding import Random
-from deeprl.trees import Tree, leaves
-from deeprl.types import Episode, State, Step, Task
-
-
-@dataclass(slots=True)
-class Journal:
-    """One slot's last seed and its actions since. Environments cannot be copied, only replayed."""
-
-    seed: int
-    actions: list[Any] = field(default_factory=list)
-    episode_start: int = 0
-    score: float = 0.0
-
-    def close_episode(self, slot: int) -> Episode:
-        episode = Episode(slot, self.score, len(self.actions) - self.episode_start)
-        self.score, self.episode_start = 0.0, len(self.actions)
-        return episode
+from deeprl.trees import Tree
+from deeprl.types import State, Step, Task
 
 
 class Envs(ABC):
-    """Parallel environments, one per slot, that start a new episode as soon as one ends."""
+    """Parallel environments, one per slot, that start a new episode as soon as one ends.
+
+    A step that raises changes nothing here: `steps` and `state_dict` still describe the last step
+    that was returned.
+    """
 
     task: Task
     observation: Tree
@@ -36,6 +24,8 @@ class Envs(ABC):
     mask: np.ndarray | None = None
     example: gym.Env | None = None
     """One of the environments, where they are Python objects. It is for reading only."""
+    single_copy: str | None = None
+    """Why no other copy of the environment may be open beside these, if none may."""
     steps: int
 
     @abstractmethod
@@ -64,76 +54,11 @@ class Envs(ABC):
         self.send(actions)
         return self.receive()
 
+    def released(
+        self, on_restart: Callable[[], None] = lambda: None
+    ) -> AbstractContextManager[None]:
+        """A context in which another copy of the environment may be opened.
 
-class JournaledEnvs(Envs):
-    """Environments whose state is a journal for each slot."""
-
-    reseed_after: int
-    """A slot takes a new seed at its first reset after this many steps, to keep journals short."""
-
-    def __init__(self, num_envs: int, seed: int) -> None:
-        self.steps = 0
-        self._random = Random(seed)
-        self._journals = [Journal(0) for _ in range(num_envs)]
-
-    @abstractmethod
-    def _reset(self, seeds: dict[int, int]) -> None:
-        """Reset the given slots from the given seeds, and update `observation` and `mask`."""
-
-    def restart(self) -> None:
-        self._reset({slot: self._new_seed(slot) for slot in range(len(self._journals))})
-
-    def _new_seed(self, slot: int) -> int:
-        self._journals[slot] = Journal(self._random.getrandbits(31))
-        return self._journals[slot].seed
-
-    def _seed_if_due(self, slot: int) -> int | None:
-        due = len(self._journals[slot].actions) >= self.reseed_after
-        return self._new_seed(slot) if due else None
-
-    def state_dict(self) -> State:
-        return {
-            "steps": self.steps,
-            "random": self._random.state_dict(),
-            "seeds": [journal.seed for journal in self._journals],
-            "actions": [np.array(journal.actions, np.int64) for journal in self._journals],
-            "outcome": self._outcome(),
-        }
-
-    def load_state_dict(self, state: State) -> bool:
-        exact = self._replay(state["seeds"], state["actions"]) and all(
-            np.array_equal(now, then)
-            for now, then in zip(self._outcome(), state["outcome"], strict=True)
-        )
-        self.steps = state["steps"]
-        self._random.load_state_dict(state["random"])
-        if not exact:
-            self.restart()
-        return exact
-
-    def _outcome(self) -> list[np.ndarray]:
-        progress = [(len(j.actions), j.episode_start, j.score) for j in self._journals]
-        masks = [] if self.mask is None else [self.mask]
-        return [np.array(progress), *leaves(self.observation), *masks]
-
-    def _replay(self, seeds: list[int], histories: list[np.ndarray]) -> bool:
-        # Slots step together, so each joins in when just its own actions are left to take.
-        firsts = np.zeros((len(seeds), *self.task.choices.shape[:-1]), np.int64)
-        for left in range(max(map(len, histories)), -1, -1):
-            if joining := {s: seeds[s] for s, past in enumerate(histories) if len(past) == left}:
-                for slot, seed in joining.items():
-                    self._journals[slot] = Journal(seed)
-                self._reset(joining)
-            if left == 0:
-                break
-            idle = firsts if self.mask is None else self.mask.argmax(-1)
-            actions = np.array(
-                [past[-left] if len(past) >= left else idle[s] for s, past in enumerate(histories)]
-            )
-            if (
-                self.mask is not None
-                and not np.take_along_axis(self.mask, actions[..., None], -1).all()
-            ):
-                return False
-            self.step(actions)
-        return True
+        `on_restart` is called at its end if the episodes in progress were lost to make room.
+        """
+        return nullcontext()

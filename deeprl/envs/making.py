@@ -1,40 +1,24 @@
 """From a Gymnasium id to parallel environments."""
 
-import inspect
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from functools import partial
-from importlib import import_module
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal
 
-import gymnasium as gym
-from gymnasium.envs.registration import EnvSpec, find_highest_version, parse_env_id
+from gymnasium.envs.registration import EnvSpec
 
-from deeprl.envs import factories, minatar
+from deeprl.envs import specs
 from deeprl.envs.atari import AtariEnvs
 from deeprl.envs.base import Envs
-from deeprl.envs.serial import SerialEnvs
-from deeprl.envs.workers import WorkerEnvs
-from deeprl.envs.wrapping import Wrapper, Wrapping, resolved, wrap
-from deeprl.errors import UserError, require_extra, suggest
-from deeprl.spaces import is_countable, is_image, space_tree
-from deeprl.trees import leaves
+from deeprl.envs.masks import Masks
+from deeprl.envs.recipe import Recipe
+from deeprl.envs.specs import emulator_options, find_spec, is_atari
+from deeprl.envs.surveying import Probe, informed, survey
+from deeprl.envs.wrapping import Wrapper, resolved, wrapper_name
+from deeprl.errors import UserError
 
-_EMULATOR_OPTIONS = {
-    "frameskip",
-    "full_action_space",
-    "grayscale",
-    "img_height",
-    "img_width",
-    "max_num_frames_per_episode",
-    "maxpool",
-    "noop_max",
-    "repeat_action_probability",
-    "stack_num",
-    "use_fire_reset",
-}
-# SerialEnvs checks what it relies on, and the checker's wrapper slows every step.
-_UNCHECKED: dict[str, Any] = {"disable_env_checker": True}
+SingleCopy = Literal["auto"] | bool
+# An environment that allows one copy cannot be tried out again while that one is open.
+_surveyed: dict[str, tuple[EnvSpec, Probe]] = {}
 
 
 def make_envs(
@@ -45,22 +29,30 @@ def make_envs(
     kwargs: dict[str, Any] | None = None,
     wrappers: Sequence[Wrapper] = (),
     frame_stack: int | None = None,
-    action_bins: int = 3,
+    action_bins: int | None = None,
+    masks: Masks = "auto",
+    single_copy: SingleCopy = "auto",
+    construction_seed: int = 0,
     workers: int = 0,
     threads: int = 1,
     clip_rewards: bool = True,
     life_loss_terminates: bool = False,
     fallback_time_limit: int | None = None,
+    fewer_if_needed: bool = False,
     render: bool = False,
 ) -> Envs:
     """Parallel environments for an id such as `CartPole-v1` or `my_module:MyEnv-v0`.
+
+    `seed` decides the episodes, and `construction_seed` what a constructor draws, such as a map.
+    An environment that allows only one copy refuses a higher `num_envs`, unless `fewer_if_needed`.
+    A VectorEnv keeps its own number.
 
     `threads`, `clip_rewards` and `life_loss_terminates` apply to Atari alone, and `workers` to all
     the rest. `fallback_time_limit` applies where the id has no time limit of its own. With
     `render`, those that can draw themselves are made to do so as arrays.
     """
     spec, kwargs = find_spec(id), kwargs or {}
-    with _explained(spec, kwargs):
+    with specs.start_explained(spec, kwargs):
         if is_atari(spec, kwargs):
             if wrappers:
                 raise UserError(
@@ -77,32 +69,49 @@ def make_envs(
                 life_loss_terminates=life_loss_terminates,
                 options=emulator_options(spec, kwargs) | stack,
             )
-        _check_kwargs(spec, kwargs)
-        limit = {"max_episode_steps": time_limit(id, kwargs) or fallback_time_limit or -1}
-        if render and _can_render(spec):
+        recipe = _recipe(id, kwargs, wrappers, frame_stack, action_bins, masks, construction_seed)
+        if not recipe.well_behaved or single_copy is True:
+            apart = has_process_each(num_envs, workers)
+            found = _surveyed_once(recipe, wrappers, False if apart else single_copy)
+            recipe = informed(recipe, found)
+            if num_envs > 1 and found.single_copy and found.vector_size is None:
+                if not fewer_if_needed:
+                    raise too_many_copies(num_envs, found)
+                num_envs = 1
+        if render and specs.can_render(spec):
             kwargs = kwargs | {"render_mode": "rgb_array"}
-        make = partial(
-            _make_one, id, spec, kwargs | limit, list(map(resolved, wrappers)), frame_stack
-        )
-        options = {"frame_stack": frame_stack or 1, "action_bins": action_bins}
-        if workers:
-            return WorkerEnvs(make, num_envs, seed, workers, **options)
-        return SerialEnvs(make, num_envs, seed, **options)
+        limit = recipe.time_limit or fallback_time_limit
+        recipe = replace(recipe, kwargs=kwargs, time_limit=limit, camera=render)
+        return recipe.many(num_envs, seed, workers)
 
 
-def _make_one(
+def probe(
     id: str,
-    spec: EnvSpec,
     kwargs: dict[str, Any],
-    wrappers: Sequence[Wrapping],
-    frame_stack: int | None,
-) -> gym.Env:
-    if module := id.rpartition(":")[0]:
-        import_module(module)  # in a worker, for whatever else it registers
-    env = gym.make(spec, **_UNCHECKED | kwargs)
-    if spec.id.startswith(minatar.PREFIX):
-        env = minatar.FreshStart(env)
-    return wrap(env, wrappers, frame_stack)
+    wrappers: Sequence[Wrapper] = (),
+    single_copy: SingleCopy = "auto",
+    **shaping: Any,
+) -> Probe:
+    """Tries the environment out afresh. The arguments are those of `make_envs`."""
+    spec = find_spec(id)
+    if is_atari(spec, kwargs):
+        options = {"img_height": 84, "img_width": 84} | emulator_options(spec, kwargs)
+        return Probe("atari", options["img_height"] * options["img_width"])
+    with specs.start_explained(spec, kwargs):
+        return _surveyed_once(_recipe(id, kwargs, wrappers, **shaping), wrappers, single_copy, True)
+
+
+def has_process_each(num_envs: int, workers: int) -> bool:
+    """Whether there are several copies, and no two of them share a process."""
+    return workers >= num_envs > 1
+
+
+def too_many_copies(num_envs: int, found: Probe) -> UserError:
+    return UserError(
+        f"env.num_envs={num_envs} is too many for this environment: {found.single_copy}. "
+        f"Use env.num_envs=1. If a process of its own frees each copy, env.workers={num_envs} "
+        "works too."
+    )
 
 
 def time_limit(id: str, kwargs: dict[str, Any]) -> int | None:
@@ -115,129 +124,40 @@ def time_limit(id: str, kwargs: dict[str, Any]) -> int | None:
     return limit if limit > 0 else None
 
 
-class Probe(NamedTuple):
-    """What presets may depend on."""
-
-    suite: str
-    observation_bytes: int
-    gamma: float | None = None
-    """The discount, if the environment is an MDP that states one."""
-
-
-def probe(id: str, kwargs: dict[str, Any], **shaping: Any) -> Probe:
-    """`shaping` holds the other arguments of `make_envs` that change what the agent sees."""
+def _recipe(
+    id: str,
+    kwargs: dict[str, Any],
+    wrappers: Sequence[Wrapper],
+    frame_stack: int | None = None,
+    action_bins: int | None = None,
+    masks: Masks = "auto",
+    construction_seed: int = 0,
+) -> Recipe:
     spec = find_spec(id)
-    if is_atari(spec, kwargs):
-        options = {"img_height": 84, "img_width": 84} | emulator_options(spec, kwargs)
-        return Probe("atari", options["img_height"] * options["img_width"])
-    with closing(make_envs(id, kwargs=kwargs, **shaping)) as envs:
-        mdp = getattr(envs.example and envs.example.unwrapped, "mdp", None)
-        return Probe(
-            _suite(envs.task.observation_space),
-            sum(leaf.nbytes for leaf in leaves(envs.observation)) // envs.task.frame_stack,
-            getattr(mdp, "gamma", None),
-        )
+    specs.check_kwargs(spec, kwargs)
+    plain = all(not callable(x) and wrapper_name(x).startswith("gymnasium.") for x in wrappers)
+    return Recipe(
+        id,
+        spec,
+        kwargs,
+        list(map(resolved, wrappers)),
+        frame_stack or 1,
+        action_bins,
+        masks,
+        time_limit(id, kwargs),
+        construction_seed,
+        well_behaved=plain and specs.is_from_library(spec),
+    )
 
 
-def _suite(space: gym.Space) -> str:
-    if any(map(is_image, leaves(space_tree(space)))):
-        return "image" if is_image(space) else "mixed"
-    return "discrete" if is_countable(space) else "vector"
-
-
-def find_spec(id: str) -> EnvSpec:
-    module, _, name = id.rpartition(":")
-    if module and not all(part.isidentifier() for part in module.split(".")):
-        raise UserError(f"env.id must name a module as in my_module:MyEnv-v0, not {module}.")
-    if module:
-        try:
-            import_module(module)
-        except ModuleNotFoundError as error:
-            if not f"{module}.".startswith(f"{error.name}."):
-                raise  # the user's module exists, and its own import failed
-            raise UserError(
-                f"env.id names the module {module}, which is neither installed "
-                "nor in the working directory."
-            ) from None
-    if name.startswith(factories.PREFIX) and name not in gym.registry:
-        raise UserError(
-            "This run's environment came from a function. Pass that again in Python, as env=..."
-        )
-    if name.startswith(minatar.PREFIX):
-        minatar.register()
-    try:
-        namespace, base, version = parse_env_id(name)
-        if version is None and (latest := find_highest_version(namespace, base)) is not None:
-            name = f"{name}-v{latest}"
-        spec = gym.registry[name]
-    except (KeyError, gym.error.Error):
-        raise UserError(f"No environment has the id {name}.{suggest(name, gym.registry)}") from None
-    if str(spec.entry_point).startswith("gymnasium.envs.mujoco"):
-        require_extra("mujoco", "mujoco")
-    return spec
-
-
-@contextmanager
-def _explained(spec: EnvSpec, kwargs: dict[str, Any]) -> Iterator[None]:
-    """A library's environment fails to start only on bad input. A user's keeps its traceback."""
-    try:
-        yield
-    except UserError:
-        raise
-    except Exception as error:
-        entry = spec.entry_point
-        if spec.id.startswith(factories.PREFIX):
-            raise
-        home = entry if isinstance(entry, str) else getattr(entry, "__module__", "")
-        if not home.startswith(("gymnasium.", "ale_py.", "minatar.", "deeprl.")):
-            raise
-        given = f" with env.kwargs={kwargs}" if kwargs else ""
-        reason = f"{type(error).__name__}: {error}".splitlines()[0]
-        raise UserError(f"{spec.id} cannot start{given} ({reason}).") from None
-
-
-def _creator(spec: EnvSpec) -> Any:
-    entry = spec.entry_point
-    return gym.envs.registration.load_env_creator(entry) if isinstance(entry, str) else entry
-
-
-def _can_render(spec: EnvSpec) -> bool:
-    creator = _creator(spec)
-    modes = getattr(creator, "metadata", None)
-    if isinstance(modes, dict) and "rgb_array" not in modes.get("render_modes", ()):
-        return False
-    parameters = inspect.signature(creator).parameters
-    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
-    return takes_any or "render_mode" in parameters
-
-
-def _check_kwargs(spec: EnvSpec, kwargs: dict[str, Any]) -> None:
-    if not kwargs or spec.entry_point is None:
-        return
-    parameters = inspect.signature(_creator(spec)).parameters
-    if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters.values()):
-        _refuse_unknown(spec, kwargs, {*parameters, "max_episode_steps"})
-
-
-def _refuse_unknown(spec: EnvSpec, kwargs: dict[str, Any], known: set[str]) -> None:
-    for key in kwargs.keys() - known:
-        raise UserError(f"{spec.id} takes no env.kwargs.{key}.{suggest(key, known)}")
-
-
-def is_atari(spec: EnvSpec, kwargs: dict[str, Any]) -> bool:
-    return spec.entry_point == "ale_py.env:AtariEnv" and kwargs.get("obs_type") != "ram"
-
-
-def emulator_options(spec: EnvSpec, kwargs: dict[str, Any]) -> dict[str, Any]:
-    _refuse_unknown(spec, kwargs, _EMULATOR_OPTIONS)
-    options = {key: value for key, value in spec.kwargs.items() if key != "game"}
-    if options.get("frameskip") == 1:
-        options["frameskip"] = 4  # NoFrameskip ids leave the skipping to the preprocessing
-    options = {"frameskip": 4, "max_num_frames_per_episode": 108_000} | options | kwargs
-    _refuse_unknown(spec, options, _EMULATOR_OPTIONS)
-    if not isinstance(options["frameskip"], int):
-        raise UserError(
-            f"{spec.id} skips a random number of frames, which the threaded emulator cannot. "
-            "Use the game's ALE/...-v5 or ...NoFrameskip-v4 id."
-        )
-    return options
+def _surveyed_once(
+    recipe: Recipe, wrappers: Sequence[Wrapper], single_copy: SingleCopy, afresh: bool = False
+) -> Probe:
+    key = repr((recipe.id, recipe.kwargs, list(wrappers), recipe.masks, single_copy))
+    spec, found = _surveyed.get(key, (None, None))
+    if afresh or found is None or spec is not recipe.spec:
+        found = survey(recipe, try_two_copies=single_copy == "auto" and not recipe.well_behaved)
+        if single_copy is True:
+            found = found._replace(single_copy="env.single_copy=true says so")
+        _surveyed[key] = recipe.spec, found
+    return found

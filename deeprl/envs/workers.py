@@ -2,8 +2,8 @@
 
 import atexit
 import pickle
-from collections.abc import Callable
-from dataclasses import fields, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -11,115 +11,139 @@ import cloudpickle
 import gymnasium as gym
 import numpy as np
 
-from deeprl.envs.base import Envs
+from deeprl.envs.copies import Copies
+from deeprl.envs.journaled import JournaledEnvs, Outcome, View
 from deeprl.envs.serial import SerialEnvs
 from deeprl.errors import UserError
 from deeprl.remote import ProcessDiedError, Remote
-from deeprl.seeding import derive_seed
 from deeprl.trees import tree_map
-from deeprl.types import State, Step
-
-_ARRAYS = [field.name for field in fields(Step) if field.name != "finished"]
 
 
-class WorkerEnvs(Envs):
+class WorkerEnvs(JournaledEnvs):
     """`num_envs` environments shared out among `workers` processes.
 
-    One worker gives the very steps that `SerialEnvs` would.
+    One worker gives the very steps that `SerialEnvs` would. The journals stay in this process, so
+    nothing is lost with a worker.
     """
 
+    reseed_after = SerialEnvs.reseed_after
+
     def __init__(
-        self, make: Callable[[], gym.Env], num_envs: int, seed: int, workers: int, **options: Any
+        self,
+        make: Callable[[], gym.Env],
+        num_envs: int,
+        seed: int,
+        workers: int,
+        single_copy: str | None = None,
+        **options: Any,
     ) -> None:
-        self._make, self.steps = make, 0
         shares = np.array_split(np.arange(num_envs), min(workers, num_envs))
-        self._slots = [slice(int(share[0]), int(share[-1]) + 1) for share in shares]
-        packed = cloudpickle.dumps(make)  # which takes lambdas, and classes from a notebook
-        self._remotes = [Remote(__name__, OMP_NUM_THREADS="1") for _ in shares]
-        try:
-            for i, (remote, share) in enumerate(zip(self._remotes, shares, strict=True)):
-                remote.ask(_start, packed, len(share), derive_seed(seed, i) if i else seed, options)
-            self.task = replace(self._collect()[0], num_envs=num_envs)
-        except BaseException:
-            self.close()
-            raise
+        super().__init__(list(map(len, shares)), seed)
+        self._make, self._options, self.single_copy = make, options, single_copy
+        self._shares = [range(int(share[0]), int(share[-1]) + 1) for share in shares]
+        self._remotes: list[Remote] = []
+        for share in self._shares:
+            self._draw_seed(share.start)  # skipped, as by SerialEnvs
+        if single_copy:  # it cannot be opened later, beside the worker's
+            self.example.close()
+        self._begin()
 
     @cached_property
     def example(self) -> gym.Env:  # type: ignore[override]
         return self._make()
 
     def send(self, actions: np.ndarray) -> None:
-        for remote, slots in zip(self._remotes, self._slots, strict=True):
-            remote.ask(_call, "step", actions[slots])
+        super().send(actions)
+        for remote, share in zip(self._remotes, self._shares, strict=True):
+            due = [slot - share.start for slot in share if self._takes_new_seed(slot)]
+            remote.ask(_step, actions[share.start : share.stop], due, self.steps)
 
-    def receive(self) -> Step:
-        observation = self.observation
-        steps = self._collect()
-        self.steps += self.task.num_envs
-        arrays = {name: _joined([getattr(step, name) for step in steps]) for name in _ARRAYS}
-        finished = [
-            episode._replace(slot=slots.start + episode.slot)
-            for slots, step in zip(self._slots, steps, strict=True)
-            for episode in step.finished
-        ]
-        return Step(**arrays | {"observation": observation}, finished=finished)
+    def _open(self) -> View:
+        packed = cloudpickle.dumps(self._make)  # which takes lambdas, and classes from a notebook
+        for share in self._shares:
+            self._remotes.append(Remote(__name__, OMP_NUM_THREADS="1"))
+            self._remotes[-1].ask(_start, packed, len(share), self._options)
+        tasks, limits, views = zip(*self._answers(), strict=True)
+        self.task, self._time_limit = replace(tasks[0], num_envs=len(self._journals)), limits[0]
+        return _joined(views)
 
-    def restart(self) -> None:
-        self._call_all("restart")
+    def _close(self) -> None:
+        while self._remotes:
+            self._remotes.pop().close()
+        if "example" in vars(self) and not self.single_copy:
+            vars(self).pop("example").close()
 
-    def state_dict(self) -> State:
-        return {"steps": self.steps, "workers": self._call_all("state_dict")}
+    def _simulate(self) -> Outcome:
+        parts: list[Outcome] = self._answers()
+        if len(parts) == 1:
+            return parts[0]
+        endings = {
+            share[slot]: figures
+            for share, part in zip(self._shares, parts, strict=True)
+            for slot, figures in part.endings.items()
+        }
+        reached = _joined([part.reached for part in parts])
+        return Outcome(
+            reached,
+            np.concatenate([part.reward for part in parts]),
+            [score for part in parts for score in part.scores],
+            np.concatenate([part.terminated for part in parts]),
+            np.concatenate([part.truncated for part in parts]),
+            endings,
+            _joined([part.upcoming for part in parts]) if endings else reached,
+        )
 
-    def load_state_dict(self, state: State) -> bool:
-        for remote, part in zip(self._remotes, state["workers"], strict=True):
-            remote.ask(_call, "load_state_dict", part)
-        self.steps = state["steps"]
-        if not (exact := all(self._collect())):
-            self.restart()
-        return exact
+    def _reset(self, seeds: Mapping[int, int | None], view: View) -> View:
+        for remote, share in zip(self._remotes, self._shares, strict=True):
+            own = {slot - share.start: seed for slot, seed in seeds.items() if slot in share}
+            remote.ask(_reset, own, self.steps)
+        return _joined(self._answers())
 
-    def close(self) -> None:
+    def _answers(self) -> list[Any]:
+        """Every worker's, so that none is left in a pipe when one of them reports an error."""
+        answers, errors = [], list[Exception]()
         for remote in self._remotes:
-            remote.close()
-        if "example" in vars(self):
-            self.example.close()
-
-    def _call_all(self, method: str) -> list[Any]:
-        for remote in self._remotes:
-            remote.ask(_call, method)
-        return self._collect()
-
-    def _collect(self) -> list[Any]:
-        try:
-            results, observations, masks = zip(*(x.answer() for x in self._remotes), strict=True)
-        except ProcessDiedError as error:
-            raise UserError(
-                f"The environment failed at step {self.steps:,}: {error}. "
-                "Use env.workers=0 to see more."
-            ) from None
-        self.observation, self.mask = _joined(observations), _joined(masks)
-        return list(results)
+            try:
+                answers.append(remote.answer())
+            except ProcessDiedError as error:
+                failure = f"The environment failed at step {self.steps:,}: {error}."
+                errors.append(UserError(f"{failure} Use env.workers=0 to see more."))
+            except (UserError, RuntimeError) as error:
+                errors.append(error)
+        if errors:
+            raise errors[0]
+        return answers
 
 
-def _joined(parts: Any) -> Any:
-    if len(parts) == 1 or parts[0] is None:
-        return parts[0]
-    return tree_map(lambda *arrays: np.concatenate(arrays), *parts)
+def _joined(views: Sequence[View]) -> View:
+    if len(views) == 1:
+        return views[0]
+    return tree_map(lambda *rows: None if rows[0] is None else np.concatenate(rows), *views)
 
 
 # The rest runs in a worker.
-_envs: SerialEnvs
+_copies = Copies()
+_view: View
 
 
-def _start(make: bytes, num_envs: int, seed: int, options: dict[str, Any]) -> Any:
-    global _envs
-    _envs = SerialEnvs(pickle.loads(make), num_envs, seed, **options)
-    atexit.register(_envs.close)
-    return _envs.task, _envs.observation, _envs.mask
+def _start(make: bytes, count: int, options: dict[str, Any]) -> Any:
+    global _view
+    atexit.register(_copies.close)
+    _view = _copies.open(pickle.loads(make), count, **options)
+    return _copies.task, _copies.time_limit, _view
 
 
-def _call(method: str, *arguments: Any) -> Any:
-    result = getattr(_envs, method)(*arguments)
-    if isinstance(result, Step):
-        result.observation = None  # the parent has it already
-    return result, _envs.observation, _envs.mask
+def _step(actions: np.ndarray, due: list[int], step: int) -> Outcome:
+    """Ended episodes restart at once, but for the slots that are `due` to be sent a seed."""
+    global _view
+    outcome = _copies.step(actions, step)
+    _view = outcome.reached
+    outcome.upcoming = _reset({slot: None for slot in outcome.endings if slot not in due}, step)
+    return outcome
+
+
+def _reset(seeds: dict[int, int | None], step: int) -> View:
+    global _view
+    if seeds:
+        _view = _copies.reset(seeds, _view, step)
+    return _view

@@ -9,6 +9,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
+from deeprl.envs.checking import Observations, checked_reset, checked_step
 from deeprl.errors import UserError
 from deeprl.spaces import category_counts, space_tree
 from deeprl.trees import Tree, tree_map
@@ -20,13 +21,13 @@ Wrapping = Callable[[gym.Env], gym.Env]
 Wrapper = str | dict[str, Any] | Wrapping
 
 
-def wrap(env: gym.Env, wrappers: Sequence[Wrapping], frame_stack: int | None) -> gym.Env:
+def wrap(env: gym.Env, wrappers: Sequence[Wrapping]) -> gym.Env:
     if wrappers:
         env = tally = _Tally(env)
         for wrapper in wrappers:
             env = wrapper(env)
         env = _RawReward(env, tally)
-    return env if frame_stack in (None, 1) else FrameStack(env, frame_stack or 1)
+    return env
 
 
 def wrapper_name(wrapper: str | dict[str, Any]) -> str:
@@ -43,17 +44,39 @@ class FrameStack(gym.Wrapper):
     def __init__(self, env: gym.Env, frames: int) -> None:
         super().__init__(env)
         self._frames, self._layout = frames, space_tree(env.observation_space)
+        self._single = Observations(env.observation_space, 1)
         self.observation_space = _stacked_space(env.observation_space, frames)
 
     def reset(self, **options: Any) -> tuple[Tree, dict[str, Any]]:
-        first, info = self.env.reset(**options)
+        first, info = checked_reset(self.env.reset(**options))
+        self._check(first)
         self._stack = tree_map(lambda _, x: np.stack([x] * self._frames), self._layout, first)
         return self._stack, info
 
     def step(self, action: Any) -> Any:
         latest, *rest = self.env.step(action)
-        self._stack = tree_map(lambda old, x: np.concatenate([old[1:], [x]]), self._stack, latest)
-        return self._stack, *rest
+        try:
+            stack = tree_map(lambda old, x: np.concatenate([old[1:], [x]]), self._stack, latest)
+        except (KeyError, IndexError, TypeError, ValueError):
+            self._check(latest)  # which says what is wrong with it
+            raise
+        self._stack = stack
+        return stack, *rest
+
+    def _check(self, observation: Tree) -> None:
+        self._single.put(self._single.new_batch(), 0, observation)
+
+
+class Camera(gym.Wrapper):
+    """Draws an episode's last state, before the reset wipes it."""
+
+    last_picture: Any = None
+
+    def step(self, action: Any) -> Any:
+        outcome = checked_step(self.env.step(action))
+        if (outcome[2] or outcome[3]) and self.render_mode == "rgb_array":
+            self.last_picture = np.array(self.env.render())
+        return outcome
 
 
 class _Tally(gym.Wrapper):
@@ -61,7 +84,7 @@ class _Tally(gym.Wrapper):
 
     def step(self, action: Any) -> Any:
         outcome = self.env.step(action)
-        self.paid += float(outcome[1])
+        self.paid += checked_step(outcome)[1]
         return outcome
 
 
@@ -72,7 +95,7 @@ class _RawReward(gym.Wrapper):
 
     def step(self, action: Any) -> Any:
         self._tally.paid = 0.0
-        *outcome, info = self.env.step(action)
+        *outcome, info = checked_step(self.env.step(action))
         return *outcome, info | {RAW_REWARD: self._tally.paid}
 
 
@@ -88,13 +111,18 @@ def resolved(wrapper: Wrapper) -> Wrapping:
             f"env.wrappers names {name}, which cannot be imported ({error}). Write each as "
             "gymnasium.wrappers.TimeAwareObservation, or {_target_: my_module.Wrapper, key: value}."
         ) from None
-    if kind in (gym.wrappers.NormalizeObservation, gym.wrappers.NormalizeReward):
+    refuse_normalizer(kind, name)
+    options = wrapper if isinstance(wrapper, dict) else {}
+    return partial(_applied, name, kind, {k: v for k, v in options.items() if k != "_target_"})
+
+
+def refuse_normalizer(kind: Any, name: str) -> None:
+    homes = gym.wrappers, gym.wrappers.vector
+    if any(kind in (home.NormalizeObservation, home.NormalizeReward) for home in homes):
         raise UserError(
             f"{name} keeps its statistics in the environment, where no checkpoint or stored agent "
             "has them. Leave it out: deeprl's agents scale inputs and rewards by themselves."
         )
-    options = wrapper if isinstance(wrapper, dict) else {}
-    return partial(_applied, name, kind, {k: v for k, v in options.items() if k != "_target_"})
 
 
 def _applied(name: str, kind: Any, options: dict[str, Any], env: gym.Env) -> gym.Env:

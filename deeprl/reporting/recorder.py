@@ -44,7 +44,7 @@ class Recorder:
     def add_episodes(self, latest: Step, step: int, seconds: float) -> None:
         if self.regret is not None:
             self.regret.add(latest.action)
-        for _, score, length in latest.finished:
+        for _, score, length, _ in latest.finished:
             self._episodes.write(b"%d,%.3f,%.12g,%d\n" % (step, seconds, score, length))
             self._count += 1
             self._score += score

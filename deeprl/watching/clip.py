@@ -1,7 +1,7 @@
 """A few seconds of the final agent, small enough to make at the end of every run."""
 
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import islice
 from math import ceil
 
@@ -25,9 +25,7 @@ def film_clip(agent: Agent, settings: Settings, seed: int) -> bytes | None:
             image = enlarged(shot.picture)
             yield image.reduce(ceil(max(image.size) / _LARGEST_SIDE))
 
-    with offscreen(), closing(Film(agent, settings, seed)) as film:
+    with suppress(CannotDrawError), offscreen(), closing(Film(agent, settings, seed)) as film:
         every = ceil(film.rate / _RATE)
-        try:
-            return as_gif(frames(), film.rate / every)
-        except CannotDrawError:
-            return None
+        return as_gif(frames(), film.rate / every)
+    return None

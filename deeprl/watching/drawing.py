@@ -29,7 +29,8 @@ class QPanel:
         self._choices = choices
         labels = [f"{value:.3g}" for value in choices.values.astype(float).flat]
         if choices.factored:
-            labels = [f"a{i // choices.shape[1]} = {label}" for i, label in enumerate(labels)]
+            width = choices.shape[1]
+            labels = [f"{choices.names[i // width][:7]} = {x}" for i, x in enumerate(labels)]
         self._labels = names if len(names) == len(labels) else labels
         self._rows: list[tuple[str, float, float | None, bool]] = []
 

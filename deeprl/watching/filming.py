@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 import gymnasium as gym
 import numpy as np
 
 from deeprl.agents import Agent
 from deeprl.envs import AtariEnvs, make_envs
-from deeprl.envs.making import emulator_options, find_spec, is_atari
+from deeprl.envs.specs import emulator_options, find_spec, is_atari
 from deeprl.errors import UserError
 from deeprl.evaluation import epsilon_greedy
 from deeprl.seeding import Random, derive_seed
@@ -43,13 +43,13 @@ class Film:
         self._random = Random(derive_seed(seed, "policy"))
         self.episodes: list[Episode] = []
         self._screen: AtariEnvs | None = None
-        env, spec = settings.env, find_spec(settings.env.id)
+        env, spec, shaping = settings.env, find_spec(settings.env.id), settings.env.shaping
         with ExitStack() as opened:
-            if is_atari(spec, env.kwargs):
+            if is_atari(spec, shaping["kwargs"]):
                 # The emulator cannot draw. A second one, fed the same seed and actions, can
                 # observe in full colour.
-                options = emulator_options(spec, env.kwargs)
-                self.envs = make_envs(env.id, 1, seed, **env.shaping)
+                options = emulator_options(spec, shaping["kwargs"])
+                self.envs = opened.enter_context(closing(make_envs(env.id, 1, seed, **shaping)))
                 self._screen = AtariEnvs(
                     spec.kwargs["game"], 1, seed, options=options | _ATARI_SCREEN
                 )
@@ -57,12 +57,18 @@ class Film:
                 self.rate = _ATARI_FRAMES_PER_SECOND / options["frameskip"]
                 self.action_names = self._screen.action_names
             else:
-                shaping: Any = env.shaping | {"wrappers": [*env.wrappers, _Camera]}
-                self.envs = make_envs(env.id, 1, seed, render=True, **shaping)
-                self._env = cast(gym.Env, self.envs.example)
+                self.envs = make_envs(
+                    env.id, 1, seed, render=True, construction_seed=settings.seed, **shaping
+                )
+                opened.enter_context(closing(self.envs))
+                if self.envs.example is None:
+                    raise CannotDrawError(
+                        "A VectorEnv cannot be shown. As env=, pass a function that makes one of "
+                        "its environments."
+                    )
+                self._env = self.envs.example
                 self.rate = self._env.metadata.get("render_fps") or _DEFAULT_RATE
                 self.action_names = _action_names(self._env)
-            opened.enter_context(closing(self.envs))
             self.close = opened.pop_all().close
 
     def shots(self, episodes: int, every: int = 1) -> Iterator[Shot]:
@@ -75,23 +81,13 @@ class Film:
             shown = self._screen and self._screen.step(action)
             if finished := envs.step(action).finished:
                 self.episodes += finished
-                last = shown.next_observation[0, 0] if shown else self._env.get_wrapper_attr("last")
-                yield Shot(last)
+                if shown:
+                    yield Shot(shown.next_observation[0, 0])
+                else:
+                    yield Shot(_as_bytes(self._env.get_wrapper_attr("last_picture")))
 
     def _picture(self) -> np.ndarray:
         return self._screen.observation[0, 0] if self._screen else _render(self._env)
-
-
-class _Camera(gym.Wrapper):
-    """Draws an episode's last state, before the reset wipes it."""
-
-    last: np.ndarray | None = None
-
-    def step(self, action: Any) -> Any:
-        outcome = self.env.step(action)
-        if outcome[2] or outcome[3]:
-            self.last = _render(self.env)
-        return outcome
 
 
 def _render(env: gym.Env) -> np.ndarray:
@@ -100,7 +96,10 @@ def _render(env: gym.Env) -> np.ndarray:
             'This environment cannot draw itself. It needs render_mode="rgb_array", '
             "and a render() that returns an array of (height, width, 3)."
         )
-    picture = np.asarray(env.render())
+    return _as_bytes(np.asarray(env.render()))
+
+
+def _as_bytes(picture: np.ndarray) -> np.ndarray:
     return (255 * picture.clip(0, 1) if picture.dtype.kind == "f" else picture).astype(np.uint8)
 
 

@@ -1,0 +1,245 @@
+"""Checks on all that an environment returns. Each has a quick test that settles the usual case."""
+
+import re
+import traceback
+from collections.abc import Callable
+from math import isfinite
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from deeprl.errors import NotFiniteError, UserError
+from deeprl.spaces import allocator, array_dtype, as_array, category_counts, space_tree
+from deeprl.trees import Tree, leaves, named_leaves
+
+_STEP_FORM = "step() must return (observation, reward, terminated, truncated, info)"
+_STEP_REMEDY = (
+    "In place of the old `done`, return terminated (the task is over) and truncated (it was cut "
+    "short). info is a dict, and may be {}."
+)
+_RESET_FORM = "reset() must return (observation, info)"
+_RESET_REMEDY = (
+    "Define it as `def reset(self, *, seed=None, options=None)`, and end it with "
+    "`return observation, {}`."
+)
+_EMULATOR_BOOKKEEPING = {"env_id", "episode_frame_number", "frame_number", "lives"}
+
+
+class BadDataError(Exception):
+    """What the environment did wrong. Whoever counts the steps makes the user's error of it."""
+
+    def __init__(self, problem: str, remedy: str, kind: type[UserError] = UserError) -> None:
+        super().__init__(problem, remedy, kind)
+
+    def __str__(self) -> str:
+        return f"The environment {self.args[0]}. {self.args[1]}"
+
+    def at(self, step: int) -> UserError:
+        problem, remedy, kind = self.args
+        return kind(f"The environment {problem} at step {step:,}. {remedy}")
+
+
+class Observations:
+    """Builds batches of observations, and refuses any that the space does not describe.
+
+    Values beyond a Box's bounds pass, since many environments declare those loosely.
+    """
+
+    def __init__(self, space: spaces.Space, rows: int) -> None:
+        layout = space_tree(space)
+        self.new_batch = allocator(space, rows)
+        self.put: Callable[[Tree, int, Any], None] = _writer(layout, "observation")
+        """Copies one observation into a row of a batch."""
+        self._flat = isinstance(layout, spaces.Space)
+        self._watched = [
+            (place, name, leaf)
+            for place, (name, leaf) in enumerate(named_leaves(layout, "observation").items())
+            if array_dtype(leaf).kind == "f" or isinstance(leaf, spaces.MultiDiscrete)
+        ]
+
+    def check(self, batch: Tree) -> None:
+        """The checks that cost less on a whole batch than on each row."""
+        for place, name, leaf in self._watched:
+            rows = batch if self._flat else leaves(batch)[place]
+            if rows.dtype.kind == "f":
+                if np.count_nonzero(np.isfinite(rows)) < rows.size:
+                    raise _not_finite(name)
+            elif np.count_nonzero((rows < leaf.start) | (rows >= leaf.start + leaf.nvec)):
+                raise _mismatch(leaf, name, "one is out of range")
+
+
+def checked_reward(reward: Any) -> float:
+    reward = _as_number(reward)
+    if not isfinite(reward):
+        raise BadDataError(f"gave the reward {reward}", "Rewards must be finite.", NotFiniteError)
+    return reward
+
+
+def _as_number(reward: Any) -> float:
+    if isinstance(reward, int | float | np.floating | np.integer):
+        return float(reward)
+    try:
+        if not isinstance(reward, str):
+            return float(np.asarray(reward).item())
+    except (TypeError, ValueError):
+        pass
+    raise BadDataError(
+        f"gave the reward {reward!r:.100}",
+        "A reward must be one number. If it has several parts, return their weighted sum.",
+    )
+
+
+def five_parts(result: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+    try:
+        observation, reward, terminated, truncated, info = result
+    except (TypeError, ValueError):
+        raise _malformed(_STEP_FORM, _STEP_REMEDY, _described(result)) from None
+    if not isinstance(info, dict):
+        raise _malformed(_STEP_FORM, _STEP_REMEDY, f"its info is {_described(info)}")
+    return observation, reward, terminated, truncated, info
+
+
+def checked_step(result: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+    usual = type(result) is tuple and len(result) == 5 and type(result[4]) is dict
+    observation, reward, terminated, truncated, info = result if usual else five_parts(result)
+    if type(reward) is not float or not isfinite(reward):
+        reward = checked_reward(reward)
+    if terminated is not False or truncated is not False:
+        terminated, truncated = _flag(terminated, "terminated"), _flag(truncated, "truncated")
+    return observation, reward, terminated, truncated, info
+
+
+def checked_reset(result: Any) -> tuple[Any, dict[str, Any]]:
+    if not (isinstance(result, tuple | list) and len(result) == 2 and isinstance(result[1], dict)):
+        raise _malformed(_RESET_FORM, _RESET_REMEDY, f"it gave {_described(result)} with no info")
+    return result[0], result[1]
+
+
+def explained(error: Exception, step: int) -> Exception:
+    """The user's error for what went wrong in a step or reset, or else the error itself.
+
+    A result of the wrong form often trips a wrapper before it gets here.
+    """
+    if isinstance(error, BadDataError):
+        return error.at(step)
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    module, text = frames[-1].f_globals.get("__name__", ""), str(error).partition("\n")[0]
+    in_wrapper = module.startswith(("gymnasium.core", "gymnasium.wrappers", "deeprl.envs"))
+    if (
+        (in_wrapper and "unpack" in text)
+        or (module == "gymnasium.utils.passive_env_checker" and re.search("tuple|elements", text))
+        or re.search(r"reset\(\) got an unexpected keyword argument '(seed|options)'", text)
+    ):
+        resetting = any(frame.f_code.co_name == "reset" for frame in frames)
+        rule = (_RESET_FORM, _RESET_REMEDY) if resetting else (_STEP_FORM, _STEP_REMEDY)
+        return _malformed(*rule, text).at(step)
+    return error
+
+
+def figures(info: dict[Any, Any]) -> dict[str, float]:
+    """The numbers and booleans in an info that tell of the episode."""
+    skipped = _EMULATOR_BOOKKEEPING if "episode_frame_number" in info else ()
+    return {
+        key: float(np.asarray(value).item())
+        for key, value in info.items()
+        if isinstance(key, str)
+        and not key.startswith(("deeprl.", "action_mask"))
+        and key not in skipped
+        and _is_number(value)
+    }
+
+
+def _is_number(value: Any) -> bool:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.size == 1 and value.dtype.kind in "biuf"
+    return isinstance(value, int | float)
+
+
+def _writer(layout: Tree, name: str) -> Callable[[Tree, int, Any], None]:
+    if isinstance(layout, spaces.Space):
+        return _leaf_writer(layout, name)
+    parts = layout.items() if isinstance(layout, dict) else enumerate(layout)
+    writers = [(key, _writer(part, f"{name}.{key}")) for key, part in parts]
+    length = None if isinstance(layout, dict) else len(layout)
+
+    def put(batch: Tree, slot: int, value: Any) -> None:
+        for key, write in writers:
+            try:
+                part = value[key]
+            except (KeyError, IndexError, TypeError):
+                raise BadDataError(
+                    f"gave no {name}.{key}", "Return every part that observation_space declares."
+                ) from None
+            write(batch[key], slot, part)
+        if length is not None and len(value) != length:
+            raise _mismatch(f"a Tuple of {length} parts", name, f"one has {len(value)}")
+
+    return put
+
+
+def _leaf_writer(leaf: Any, name: str) -> Callable[[np.ndarray, int, Any], None]:
+    shape, dtype = leaf.shape, array_dtype(leaf)
+
+    def put_category(rows: np.ndarray, slot: int, value: Any) -> None:
+        fits = isinstance(value, whole) and first <= value < stop
+        rows[slot] = value if fits else _conformed(leaf, name, value)
+
+    def put_array(rows: np.ndarray, slot: int, value: Any) -> None:
+        if type(value) is not np.ndarray or value.shape != shape or value.dtype not in lossless:
+            value = _conformed(leaf, name, value)
+        rows[slot] = value
+
+    if isinstance(leaf, spaces.Discrete):
+        whole, first = (int, np.integer), int(leaf.start)
+        stop = first + int(category_counts(leaf))
+        return put_category
+    # Any number may stand for a float. Whole numbers must fit.
+    numbers = map(np.dtype, "?bBhHiIlLqQefd")
+    lossless = [dtype, *(x for x in numbers if dtype.kind == "f" or np.can_cast(x, dtype))]
+    return put_array
+
+
+def _conformed(leaf: Any, name: str, value: Any) -> np.ndarray:
+    try:
+        given = np.asarray(value)
+        if given.shape != leaf.shape:
+            raise ValueError(f"one has shape {given.shape}")
+        if given.dtype.kind not in "biuf":
+            raise ValueError(f"one is {value!r:.60}")
+        if array_dtype(leaf).kind == "f":
+            return given
+        if np.isfinite(given).all():
+            return as_array(leaf, given)
+    except (TypeError, ValueError) as error:
+        raise _mismatch(leaf, name, str(error)) from None
+    raise _not_finite(name)
+
+
+def _flag(value: Any, name: str) -> bool:
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if (flag := np.asarray(value)).size != 1 or flag.item() not in (0, 1):
+        raise _malformed(_STEP_FORM, _STEP_REMEDY, f"{name} is {value!r:.60}, not a boolean")
+    return bool(flag.item())
+
+
+def _mismatch(declared: Any, name: str, problem: str) -> BadDataError:
+    place = "" if name == "observation" else f" for {name}"
+    return BadDataError(
+        f"declares observations of {' '.join(str(declared).split())}{place}, but {problem}",
+        "Return what observation_space declares, or correct that space.",
+    )
+
+
+def _not_finite(name: str) -> BadDataError:
+    remedy = "Replace a missing reading with a number, such as the last good one."
+    return BadDataError(f"gave a NaN or infinite {name}", remedy, NotFiniteError)
+
+
+def _malformed(form: str, remedy: str, found: str) -> BadDataError:
+    return BadDataError(f"broke Gymnasium's interface ({found})", f"Its {form}. {remedy}")
+
+
+def _described(value: Any) -> str:
+    return f"{len(value)} values" if isinstance(value, tuple) else f"a {type(value).__name__}"

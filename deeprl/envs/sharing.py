@@ -1,0 +1,100 @@
+"""Finding out whether two copies of an environment can be open at once."""
+
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+import numpy as np
+
+from deeprl.envs.base import Envs
+from deeprl.trees import leaves
+
+_STEPS = 24
+# Chance sorts this many plays of each kind apart once in 10^9 times.
+_PLAYS = 17
+_FEATURES = 32
+
+Opener = Callable[[], Envs]
+
+
+def why_single(open_one: Opener) -> str | None:
+    """The reason that only one copy may be open, or None if there is none."""
+    with _closing_quietly(open_one()) as first:
+        try:
+            second = open_one()
+        except (Exception, SystemExit) as error:
+            failure = f"{type(error).__name__}: {error}".splitlines()[0]
+            failure = failure.partition(" was raised from the environment creator")[0]
+        else:
+            return _why_not_side_by_side(first, second)
+    del first
+    gc.collect()
+    open_one().close()  # if this fails too, the first copy was not the cause
+    return f"a second copy cannot start while one is open ({failure:.200})"
+
+
+@contextmanager
+def _closing_quietly(envs: Envs) -> Iterator[Envs]:
+    try:
+        yield envs
+    finally:
+        with suppress(Exception):  # the other copy may have shut their simulator down
+            envs.close()
+
+
+def _why_not_side_by_side(first: Envs, second: Envs) -> str | None:
+    start = first.state_dict()
+    with _closing_quietly(second):
+        if _disturbs(first, second, start):
+            return "its copies share one simulator, so that stepping one changes the other"
+        works = not _play(first, None, start, steps=1)[-1]
+    if works and all(_play(first, None, start, steps=1)[-1] for _ in range(3)):
+        return "closing one copy breaks the others"
+    return None
+
+
+def _disturbs(first: Envs, second: Envs, start: dict) -> bool:
+    """Whether some number that `first` gives tells the plays with `second` from those without.
+
+    Every play has the same seed and actions. An environment that ignores its seed differs from
+    play to play, but not in step with the other copy, since the order of the plays is random.
+    """
+    alone, beside = [_play(first, None, start)], [_play(first, second, start)]
+    order = np.random.default_rng(0).permutation([False, True] * (_PLAYS - 1))
+    for together in order:
+        if not _apart(alone, beside):
+            return False
+        (beside if together else alone).append(_play(first, second if together else None, start))
+    return _apart(alone, beside)
+
+
+def _apart(some: list[np.ndarray], others: list[np.ndarray]) -> bool:
+    below = np.max(some, axis=0) < np.min(others, axis=0)
+    above = np.min(some, axis=0) > np.max(others, axis=0)
+    return bool((below | above).any())
+
+
+def _play(envs: Envs, other: Envs | None, start: dict, steps: int = _STEPS) -> np.ndarray:
+    """What `envs` gave at each step, as numbers. The last says whether it failed."""
+    record, failed = np.zeros((steps, _FEATURES + 2)), False
+    mine, theirs = np.random.default_rng(1), np.random.default_rng(2)
+    try:
+        envs.load_state_dict(start)
+        if other is not None:
+            other.load_state_dict(start | {"actions": None})  # which takes the next seed instead
+        for row in record:
+            if other is not None:
+                other.step(_any_allowed(other, theirs))
+            step = envs.step(_any_allowed(envs, mine))
+            seen = np.concatenate([x.ravel() for x in leaves(step.next_observation)], dtype=float)
+            row[:-2] = np.bincount(np.arange(len(seen)) % _FEATURES, seen, _FEATURES)
+            row[-2:] = step.reward.sum(), len(step.finished)
+    except Exception:  # a fault of its own comes in both kinds of play, and training reports it
+        failed = True
+    return np.append(record, failed)
+
+
+def _any_allowed(envs: Envs, random: np.random.Generator) -> np.ndarray:
+    choices = envs.task.choices
+    liking = 1 + random.random((envs.task.num_envs, *choices.shape))
+    return (liking * (choices.exist if envs.mask is None else envs.mask)).argmax(-1)

@@ -57,7 +57,7 @@ def curves(folder):
 
 
 def episodes(folder):
-    with Path(folder, "episodes.csv").open() as file:
+    with Path(folder, "episodes.csv").open(encoding="utf-8", newline="") as file:
         rows = csv.DictReader(file)
         return [(int(row["step"]), float(row["return"]), int(row["length"])) for row in rows]
 

@@ -1,4 +1,4 @@
-"""episodes.csv and TensorBoard, kept in step with checkpoints."""
+"""What a run sends to TensorBoard, kept in step with checkpoints."""
 
 import os
 from contextlib import ExitStack
@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from deeprl.errors import UserError
-from deeprl.evaluation import Evaluation
+from deeprl.evaluation import Evaluation, Means
 from deeprl.reporting.events import PREFIX, EventFile
 from deeprl.reporting.regret import Regret
 from deeprl.settings import Settings, flatten
@@ -17,12 +17,13 @@ from deeprl.types import State, Step
 class Recorder:
     """A checkpoint notes each file's length. A resumed run cuts them back to it and writes on."""
 
-    def __init__(self, folder: Path, episodes: Path, regret: Regret | None) -> None:
+    def __init__(self, folder: Path, regret: Regret | None) -> None:
         self.regret = regret
-        self._folder, self._episodes_path = folder, episodes
+        self._folder = folder
         self._lengths: dict[str, int] = {}
         self._files = ExitStack()
         self._count, self._score, self._length = 0, 0.0, 0
+        self._info = Means()
         self.recent_return: float | None = None
 
     def open(self, step: int, seconds: float, settings: Settings, config_text: str) -> None:
@@ -31,9 +32,6 @@ class Recorder:
                 os.truncate(path, self._lengths[path.name])
             else:
                 path.unlink()
-        self._episodes = self._files.enter_context(self._episodes_path.open("ab"))
-        if not self._episodes.tell():
-            self._episodes.write(b"step,seconds,return,length\n")
         self._events = EventFile(self._folder, step)
         self._files.enter_context(self._events.file)
         self._logged_at = step, seconds
@@ -41,38 +39,41 @@ class Recorder:
             self._events.text(step, "config", config_text)
             self._events.hparams(_hparams(settings), ["eval/return"])
 
-    def add_episodes(self, latest: Step, step: int, seconds: float) -> None:
+    def add_episodes(self, latest: Step) -> None:
         if self.regret is not None:
             self.regret.add(latest.action)
-        for _, score, length, _ in latest.finished:
-            self._episodes.write(b"%d,%.3f,%.12g,%d\n" % (step, seconds, score, length))
+        for episode in latest.finished:
             self._count += 1
-            self._score += score
-            self._length += length
+            self._score += episode.score
+            self._length += episode.length
+            if episode.info:
+                self._info.add(episode.info)
 
     def log(self, step: int, seconds: float, metrics: dict[str, float]) -> dict[str, float]:
         """Record the means since the last call, and return all that was recorded."""
         speed = (step - self._logged_at[0]) / (seconds - self._logged_at[1])
-        scalars = {f"train/{name}": value for name, value in metrics.items()}
-        scalars["time/steps_per_second"] = speed
+        scalars = _under("train", metrics) | {"time/steps_per_second": speed}
         if self.regret is not None:
             scalars |= self.regret.mark(step)
         if self._count:
             self.recent_return = scalars["episode/return"] = self._score / self._count
             scalars["episode/length"] = self._length / self._count
-        self._count, self._score, self._length = 0, 0.0, 0
+        scalars |= _under("info", self._info.values())
+        self._count, self._score, self._length, self._info = 0, 0.0, 0, Means()
         self._logged_at = step, seconds
-        self._events.scalars(step, scalars)
-        self._flush()
+        self.log_scalars(step, scalars)
         return scalars
 
     def log_evaluation(self, step: int, evaluation: Evaluation) -> dict[str, float]:
         length = sum(evaluation.lengths) / len(evaluation.lengths)
         scalars = {"return": evaluation.mean, "return_std": evaluation.std, "length": length}
-        scalars = {f"eval/{name}": value for name, value in scalars.items()}
-        self._events.scalars(step, scalars)
-        self._flush()
+        scalars = _under("eval", scalars | _under("info", evaluation.info))
+        self.log_scalars(step, scalars)
         return scalars
+
+    def log_scalars(self, step: int, scalars: dict[str, float]) -> None:
+        self._events.scalars(step, scalars)
+        self._events.file.flush()
 
     def log_picture(self, step: int, name: str, file: bytes) -> None:
         self._events.picture(step, name, file)
@@ -81,18 +82,19 @@ class Recorder:
         self._files.close()
 
     def state_dict(self) -> State:
-        self._flush()
-        for file in self._episodes, self._events.file:
-            os.fsync(file.fileno())
+        self._events.file.flush()
+        os.fsync(self._events.file.fileno())
         return {
             "lengths": {path.name: path.stat().st_size for path in self._paths()},
             "window": [self._count, self._score, self._length],
+            "info": self._info.sums,
             "regret": self.regret and self.regret.state_dict(),
         }
 
     def load_state_dict(self, state: State) -> None:
         self._lengths = state["lengths"]
         self._count, self._score, self._length = state["window"]
+        self._info.sums = state["info"]
         if self.regret is not None:
             self.regret.load_state_dict(state["regret"])
         for path in self._paths():
@@ -105,12 +107,11 @@ class Recorder:
                 )
 
     def _paths(self) -> list[Path]:
-        files = self._folder.iterdir()
-        return [x for x in files if x == self._episodes_path or x.match(f"{PREFIX}*.deeprl")]
+        return list(self._folder.glob(f"{PREFIX}*.deeprl"))
 
-    def _flush(self) -> None:
-        self._episodes.flush()
-        self._events.file.flush()
+
+def _under(section: str, scalars: dict[str, float]) -> dict[str, float]:
+    return {f"{section}/{name}": value for name, value in scalars.items()}
 
 
 def _hparams(settings: Settings) -> dict[str, int | float | str]:

@@ -26,6 +26,7 @@ def summarize(settings: Settings, steps: int, seconds: float, final: Evaluation)
         "eval_episodes": len(final.returns),
         "eval_episodes_capped": final.capped,
         "eval_returns": final.returns,
+        "eval_info": final.info,
         "device": settings.device,
         "precision": settings.precision,
         "threads": settings.threads,

@@ -9,7 +9,7 @@ from deeprl.building import build_agent
 from deeprl.cores import cores
 from deeprl.envs import Envs, make_envs
 from deeprl.envs.making import time_limit
-from deeprl.evaluation import Evaluation, play
+from deeprl.evaluation import Evaluation, play_episodes
 from deeprl.seeding import derive_seed
 from deeprl.settings import Settings
 from deeprl.types import Task
@@ -55,7 +55,8 @@ def score(
     workers = 0 if settings.env.workers in (1, "auto") else settings.env.workers
     with closing(_envs(settings, slots, seed, workers=workers, fallback_time_limit=cap)) as envs:
         epsilon, policy_seed = settings.eval.epsilon, derive_seed(seed, "policy")
-        return Evaluation(*play(agent, envs, episodes, epsilon, policy_seed, each_step), cap)
+        played = play_episodes(agent, envs, episodes, epsilon, policy_seed, each_step)
+    return Evaluation.of(played, cap)
 
 
 def final_evaluation_seed(seed: int) -> int:

@@ -1,6 +1,8 @@
 """Reading the curves that a run has recorded. It needs neither torch nor the environment."""
 
-import warnings
+import csv
+import re
+from io import StringIO
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +11,7 @@ import numpy as np
 from deeprl.runs.files import reading
 
 COLUMNS = "step", "seconds", "return", "length"
+INFO_PREFIX = "info/"
 
 
 class Curve(NamedTuple):
@@ -17,17 +20,47 @@ class Curve(NamedTuple):
 
 
 def read_episodes(path: Path, finished: bool = True) -> dict[str, np.ndarray]:
-    """The columns of an episodes.csv. If its run is not `finished`, the last row may be cut off."""
-    with reading(path), warnings.catch_warnings(action="ignore"):  # that there are no rows
+    """The columns of an episodes.csv. Under `info/KEY`, an episode that lacked the key has NaN.
+
+    If its run is not `finished`, the last row may be cut off.
+    """
+    names, rows = read_cells(path, whole_lines_only=not finished)
+    with reading(path):
+        return {
+            name: np.array(
+                [row[place] or ("" if name in COLUMNS else "nan") for row in rows], float
+            )
+            for place, name in enumerate(names)
+            if name in COLUMNS or name.startswith(INFO_PREFIX)
+        }
+
+
+def read_cells(path: Path, whole_lines_only: bool = False) -> tuple[list[str], list[list[str]]]:
+    """The names and rows of an episodes.csv as text, with `COLUMNS` first and decimal points.
+
+    An editor or a spreadsheet may have saved the file again.
+    """
+    with reading(path):
         text = path.read_text("utf-8-sig")
-        header, *rows = (text if finished else text[: text.rfind("\n") + 1]).splitlines() or [""]
-        names = [x.strip(' "').lower() for x in header.split(",")] if header else list(COLUMNS)
+        if whole_lines_only:
+            text = text[: text.rfind("\n") + 1]
+        header = text.lstrip().partition("\n")[0].partition(INFO_PREFIX)[0]
+        delimiter = max(",;\t", key=header.count)
+        lines = csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        names, *rows = [row for row in lines if "".join(row).strip()] or [list(COLUMNS)]
+        names = [x.strip().lower() if x.strip().lower() in COLUMNS else x for x in names]
         if not set(names) >= set(COLUMNS):
             raise ValueError(f"its first line must name {', '.join(COLUMNS)}, parted by commas")
+        if rows and not text.endswith("\n") and len(rows[-1]) < len(names):
+            rows.pop()  # a kill cut it short
+        if any("".join(row[len(names) :]).strip() for row in rows):
+            raise ValueError("a row has more cells than the first line has names")
         places = [names.index(name) for name in COLUMNS]
-        rows = [row for row in rows if row.strip(", ")]
-        table = np.loadtxt(rows, delimiter=",", quotechar='"', usecols=places, ndmin=2)
-        return dict(zip(COLUMNS, table.reshape(-1, len(COLUMNS)).T, strict=True))
+        places += [place for place, name in enumerate(names) if name and name not in COLUMNS]
+        rows = [[row[x].strip() if x < len(row) else "" for x in places] for row in rows]
+        if delimiter != ",":  # as where the decimal mark is a comma
+            rows = [[re.sub(r"^(-?\d+),(?=\d)", r"\1.", cell) for cell in row] for row in rows]
+        return [names[place] for place in places], rows
 
 
 def read_history(folder: Path) -> dict[str, Curve]:

@@ -52,7 +52,7 @@ class Run:
 
     @cached_property
     def episodes(self) -> dict[str, np.ndarray]:
-        """The step, seconds, return and length of each training episode."""
+        """The step, seconds, return, length and each `info/KEY` of the training episodes."""
         return read_episodes(RunFolder(self.path).episodes)
 
     def __fspath__(self) -> str:

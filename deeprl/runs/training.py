@@ -23,6 +23,7 @@ from deeprl.reporting.tables import value_table
 from deeprl.runs.assembly import acting_agent, final_evaluation_seed, score
 from deeprl.runs.callbacks import Callback, Progress
 from deeprl.runs.checkpoints import Checkpoints, check_storable
+from deeprl.runs.episode_log import EpisodeLog
 from deeprl.runs.files import write_atomically
 from deeprl.runs.folder import RunFolder, read_agent, settings_as_yaml, write_agent
 from deeprl.runs.interrupts import Interrupted, Interrupts
@@ -52,7 +53,8 @@ class Training:
         self._clock, self._checkpoints = clock, checkpoints
         self._callbacks, self._stopped = callbacks, False
         self._console = Console(settings)
-        self._recorder = Recorder(folder.path, folder.episodes, Regret.of(envs.example))
+        self._recorder = Recorder(folder.path, Regret.of(envs.example))
+        self._episodes = EpisodeLog(folder.episodes)
         self._interrupts = Interrupts()
         # The step at which each chore was last done, so that a resumed run does each just once.
         self._last = {"log": 0 if settings.steps else -1, "eval": 0, "save": 0}
@@ -67,6 +69,7 @@ class Training:
             self._agent.cut_episodes()
             self._console.warn("The environment did not replay exactly, so new episodes begin.")
         self._recorder.load_state_dict(state["recorder"])
+        self._episodes.restore(state["episodes"], self._envs.steps)
         self._clock.add(state["seconds"])
         self._last = state["last"]
         self._global_random = state.get("global_random", self._global_random)
@@ -103,6 +106,7 @@ class Training:
         self._folder.summary.unlink(missing_ok=True)  # only a finished run has one
         step, seconds = self._envs.steps, self._clock.seconds()
         self._recorder.open(step, seconds, self._settings, settings_as_yaml(self._settings))
+        self._episodes.open()
         if self._settings.init_from is not None and step == 0:
             self._save()  # from here on, the other run may change or go
         self._console.begin(self._envs, self._agent)
@@ -112,7 +116,8 @@ class Training:
         due = self._do_chores()
         for step in interact(self._agent, envs, self._settings.steps):
             if step.finished:
-                self._recorder.add_episodes(step, envs.steps, self._clock.seconds())
+                self._recorder.add_episodes(step)
+                self._episodes.add(step.finished, envs.steps, self._clock.seconds())
             if envs.steps >= due or interrupts.pending:
                 due = self._do_chores()
                 if self._stopped:
@@ -156,6 +161,7 @@ class Training:
             check_storable(self._agent.state_dict())  # better to fail now than at the end
         step = self._last["log"] = self._envs.steps
         scalars = self._recorder.log(step, self._clock.seconds(), self._agent.metrics())
+        self._episodes.flush()
         self._console.progress(step, scalars["time/steps_per_second"], self._recorder.recent_return)
         for note in self._agent.notes():
             self._console.note(note)
@@ -229,6 +235,7 @@ class Training:
                 "agent": self._agent.state_dict(),
                 "envs": self._envs.state_dict(),
                 "recorder": self._recorder.state_dict(),
+                "episodes": self._episodes.state_dict(),
                 "seconds": self._clock.seconds(),
                 "last": self._last,
                 "global_random": torch.get_rng_state(),

@@ -3,4 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-FROM_FORMAT_1: dict[str, Callable[[dict[str, Any]], None]] = {}
+
+def _upgrade_checkpoint(state: dict[str, Any]) -> None:
+    state["recorder"]["info"] = {}
+    state["episodes"] = {"rows": 0}  # the fewest that episodes.csv may have; they were not counted
+
+
+FROM_FORMAT_1: dict[str, Callable[[dict[str, Any]], None]] = {"checkpoint": _upgrade_checkpoint}

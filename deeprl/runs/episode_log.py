@@ -1,0 +1,97 @@
+"""Writing episodes.csv, in step with checkpoints."""
+
+import csv
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from io import StringIO
+from pathlib import Path
+
+from deeprl.errors import UserError
+from deeprl.runs.files import reading, write_atomically
+from deeprl.runs.records import COLUMNS, INFO_PREFIX, read_cells
+from deeprl.types import Episode, State
+
+_MOST_UNWRITTEN_ROWS = 5_000
+
+
+class EpisodeLog:
+    """A row for each episode, and a column for each key that an episode's last info has had.
+
+    A resumed run keeps the rows up to its checkpoint's step, however the file was saved since.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._columns: list[str] = list(COLUMNS)
+        self._count = 0
+        self._restored: list[list[str]] = []
+        self._unwritten: list[tuple[int, float, Episode]] = []
+
+    def open(self) -> None:
+        self._rewrite(self._restored)
+        self._restored = []
+
+    def add(self, episodes: Iterable[Episode], step: int, seconds: float) -> None:
+        for episode in episodes:
+            self._unwritten.append((step, seconds, episode))
+        if len(self._unwritten) >= _MOST_UNWRITTEN_ROWS:
+            self.flush()
+
+    def flush(self) -> None:
+        entries, self._unwritten = self._unwritten, []
+        names = dict.fromkeys(INFO_PREFIX + key for *_, episode in entries for key in episode.info)
+        if new := [name for name in names if name not in self._columns]:
+            self._columns, rows = read_cells(self._path)
+            self._columns += new
+            self._rewrite(row + [""] * len(new) for row in rows)
+        lines = [
+            f"{step},{seconds:.3f},{episode.score:.12g},{episode.length}"
+            f"{self._info_cells(episode.info)}\n"
+            for step, seconds, episode in entries
+        ]
+        with self._path.open("ab") as file:
+            file.write("".join(lines).encode())
+        self._count += len(lines)
+
+    def state_dict(self) -> State:
+        self.flush()
+        with self._path.open("ab") as file:
+            os.fsync(file.fileno())
+        return {"rows": self._count}
+
+    def restore(self, state: State, step: int) -> None:
+        """Read the rows that a checkpoint at `step` covers. Nothing is written until `open`."""
+        if self._path.is_symlink():
+            raise UserError(f"{self._path} is a link, and resuming would replace it.")
+        if not self._path.exists():
+            return
+        columns, rows = read_cells(self._path)
+        with reading(self._path):
+            rows = [row for row in rows if float(row[0]) <= step]
+            rows.sort(key=lambda row: float(row[0]))
+        if len(rows) < state["rows"]:
+            raise UserError(
+                f"{self._path} is damaged (it has lost rows). Restore it from a copy, "
+                "or delete it to go on without."
+            )
+        # A key that first came after the checkpoint gets its column when it comes again.
+        kept = [
+            place
+            for place, name in enumerate(columns)
+            if not name.startswith(INFO_PREFIX) or any(row[place] for row in rows)
+        ]
+        self._columns, *self._restored = ([row[x] for x in kept] for row in [columns, *rows])
+        self._count = len(rows)
+
+    def _info_cells(self, info: Mapping[str, float]) -> str:
+        if len(self._columns) == len(COLUMNS):
+            return ""
+        cells = {INFO_PREFIX + key: f"{value:.12g}" for key, value in info.items()}
+        return "".join(f",{cells.get(name, '')}" for name in self._columns[len(COLUMNS) :])
+
+    def _rewrite(self, rows: Iterable[Sequence[str]]) -> None:
+        text = StringIO()
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow(self._columns)
+        writer.writerows(rows)
+        write_atomically(self._path, text.getvalue().encode())

@@ -1,19 +1,24 @@
-"""Kills runs at random moments, resumes them, and compares them with undisturbed ones.
+"""Stops runs at random moments, resumes them, and compares them with undisturbed ones.
+
+A run is stopped by SIGKILL, SIGTERM, SIGINT or an exception in its environment.
 
 python -m benchmarks.kills [--kills 50]
 """
 
 import argparse
+import os
 import random
 import signal
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from tests.helpers import ROOT, outcome
 
+FAULTY = ROOT / "benchmarks" / "faulty"
 FAMILIES = [
     "algo=q_learning env=taxi steps=100000",
     "algo=linear_sarsa env=mountaincar steps=20000",
@@ -24,12 +29,17 @@ FAMILIES = [
 ]
 # Checkpoints are frequent, so that many kills land in the middle of one.
 COMMON = ["device=cpu", "threads=1", "eval.episodes=2", "checkpoint.every=${deeprl.share:0.04}"]
+EXCEPTION = "exception"
+WAYS = [signal.SIGKILL] * 3 + [signal.SIGTERM, signal.SIGINT] + [EXCEPTION] * 2
 
 
-def launch(folder: Path, *overrides: str) -> subprocess.Popen:
+def launch(folder: Path, *overrides: str, fails: bool = False) -> subprocess.Popen:
     """Start a run, and return once its folder is there to be resumed."""
     command = [sys.executable, "-m", "deeprl", "train", "log.quiet=true", *overrides]
-    process = subprocess.Popen(command, cwd=ROOT, stderr=subprocess.PIPE)
+    # Python imports a sitecustomize module at start-up, in workers too.
+    faulty = {"PYTHONPATH": os.pathsep.join([str(FAULTY), str(ROOT)]), "FAULT": f"{folder}.fault"}
+    environment = os.environ | faulty if fails else None
+    process = subprocess.Popen(command, cwd=ROOT, stderr=subprocess.PIPE, env=environment)
     while not (folder / "config.yaml").exists() and process.poll() is None:
         time.sleep(0.005)
     return process
@@ -41,7 +51,9 @@ def finish(process: subprocess.Popen) -> None:
         raise RuntimeError(errors.decode())
 
 
-def killed_run_matches(overrides: str, scratch: Path, seed: int, kills: int) -> list[bool]:
+def killed_run_matches(
+    overrides: str, scratch: Path, seed: int, kills: int, ways: Sequence = WAYS
+) -> list[bool]:
     chance, settings = random.Random(seed), [*overrides.split(), *COMMON, f"seed={seed}"]
     whole = scratch / "whole"
     process = launch(whole, *settings, f"run_dir={whole}")
@@ -52,13 +64,18 @@ def killed_run_matches(overrides: str, scratch: Path, seed: int, kills: int) -> 
     matches = []
     while len(matches) < kills:
         folder = Path(tempfile.mkdtemp(dir=scratch))
-        process = launch(folder, *settings, f"run_dir={folder}")
+        way = chance.choice(ways)
+        process = launch(folder, *settings, f"run_dir={folder}", fails=way == EXCEPTION)
         time.sleep(chance.uniform(0, duration))
-        process.send_signal(chance.choice([signal.SIGKILL] * 3 + [signal.SIGTERM, signal.SIGINT]))
-        process.communicate()
+        if way == EXCEPTION:
+            Path(f"{folder}.fault").touch()
+        else:
+            process.send_signal(way)
+        _, errors = process.communicate()
         if not (folder / "summary.json").exists():  # else the kill came too late to count
+            saved = way != EXCEPTION or b"Saved at step" in errors
             finish(launch(folder, f"resume={folder}"))
-            matches.append(outcome(folder) == expected)
+            matches.append(saved and outcome(folder) == expected)
     return matches
 
 

@@ -30,9 +30,13 @@ eval:
   every: ${deeprl.share:0.25} # null evaluates only at the end
   epsilon: 0.0 # exploration in evaluations
   max_steps: 10000 # an episode's cap, where the environment has no time limit
+  env: # a held-out environment to evaluate on
+    id: null # null is env.id; another id takes none of env.kwargs
+    kwargs: {} # these go over env.kwargs; new keys need no +
 
 checkpoint:
-  every: 100000 # null saves only when interrupted and at the end
+  every: 100000 # null saves only at the start, when stopped and at the end
+  seconds: 120 # and at the latest after so long, unless checkpoint.every is null
   keep_replay: true # false deletes stored replay when the run completes
 
 log:

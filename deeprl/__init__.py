@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from deeprl.comparing.plotting import plot
     from deeprl.exporting import export
     from deeprl.playing import play
-    from deeprl.runs.loading import evaluate, load
+    from deeprl.runs.loading import load
+    from deeprl.scoring import evaluate
     from deeprl.sweeps.grid import sweep
     from deeprl.sweeps.searching import search
 
@@ -18,7 +19,7 @@ __all__ = ["UserError", "evaluate", "export", "load", "play", "plot", "search", 
 __version__ = "0.1.0"
 
 _HOMES = {
-    "evaluate": "runs.loading",
+    "evaluate": "scoring",
     "export": "exporting",
     "load": "runs.loading",
     "play": "playing",

@@ -5,55 +5,76 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from typing import Any
 
-import gymnasium as gym
 from hydra.core.override_parser.types import Override
 
 from deeprl.config.composing import Composer
 from deeprl.config.overrides import from_keywords, parse, take
 from deeprl.config.resuming import amend
-from deeprl.envs.factories import id_of
+from deeprl.config.variants import is_made_in_python
+from deeprl.envs.factories import PREFIX, Factory, id_of, register
 from deeprl.errors import UnsupportedError, UserError
-from deeprl.hardware import resolve_hardware
+from deeprl.hardware import resolve_hardware, torch_defaults
 from deeprl.runs.assembly import training_agent, training_envs
 from deeprl.runs.callbacks import Callback
 from deeprl.runs.folder import RunFolder
-from deeprl.runs.loading import as_names, settings_with_env
+from deeprl.runs.global_random import seeded_globals
+from deeprl.runs.held_out import functions_forgotten
+from deeprl.runs.loading import as_names, trusted_settings
 from deeprl.runs.starting import Run, resume, start
 
 
+@torch_defaults()
 def train(
     *overrides: str,
     config_dir: str | os.PathLike[str] | None = None,
     callbacks: Sequence[Callback] = (),
+    eval_env: str | Factory | None = None,
     **settings: Any,
 ) -> Run:
     """Train an agent, and return its finished run.
 
     Settings are those of the command line, as text or as keywords:
     `train("algo.lr=1e-3", algo="dqn", env="cartpole", eval={"episodes": 5})`. `env` may also be a
-    function that makes one environment. Each callback gets a `Progress` whenever the run logs.
+    function that makes one environment, and `eval_env` one that makes the environment to evaluate
+    on. Each callback gets a `Progress` whenever the run logs.
     """
     if callable(callbacks) or not all(map(callable, callbacks := list(callbacks or ()))):
         raise UserError("callbacks must be a list of functions.")
-    if isinstance(settings.get("env"), gym.Env):
-        raise UserError("A run needs several environments. Pass a function: env=lambda: MyEnv().")
-    factory = settings.pop("env") if callable(settings.get("env")) else None
+    factory = settings.pop("env") if is_made_in_python(settings.get("env"), "env") else None
+    eval_factory: Any = eval_env if is_made_in_python(eval_env, "eval_env") else None
+    if eval_env is not None and eval_factory is None:
+        settings["eval.env"] = {"id": eval_env} if isinstance(eval_env, str) else eval_env
     parsed = parse([*overrides, *from_keywords(settings)])
     trust = as_names(take(parsed, "trust") or ())
     if (run := take(parsed, "resume")) is not None:
-        stored = settings_with_env(run, trust, factory)
-        return resume(RunFolder(run), amend(stored, parsed, run), callbacks)
+        stored = trusted_settings(run, trust)
+        with functions_forgotten(keep_new=True):
+            if factory is not None:
+                register(stored.env.id, factory)
+            held_out = stored.eval.env.id or ""
+            if (
+                eval_factory is not None
+                and held_out.startswith(PREFIX)
+                and held_out != stored.env.id
+            ):
+                register(held_out, eval_factory)
+            elif eval_factory is not None:
+                parsed += parse([f"eval.env.id={id_of(eval_factory)}"])
+            return resume(RunFolder(run), amend(stored, parsed, run), callbacks)
 
     if factory is not None:
         parsed += parse(["env=gym", f"env.id={id_of(factory)}"])
+    if eval_factory is not None:
+        parsed += parse([f"eval.env.id={id_of(eval_factory)}"])
     composer = Composer(config_dir)
-    try:
-        return start(composer.compose(parsed), callbacks)
-    except UnsupportedError as error:
-        able = _able_algorithms(composer, parsed)
-        raise UnsupportedError(
-            f"The algorithm cannot serve this environment: {error} These can: {', '.join(able)}."
-        ) from None
+    with seeded_globals(0):  # composing opens the environment, which may draw from them
+        try:
+            return start(composer.compose(parsed), callbacks)
+        except UnsupportedError as error:
+            able = ", ".join(_able_algorithms(composer, parsed))
+            raise UnsupportedError(
+                f"The algorithm cannot serve this environment: {error} These can: {able}."
+            ) from None
 
 
 def _able_algorithms(composer: Composer, overrides: list[Override]) -> list[str]:

@@ -4,6 +4,7 @@ import argparse
 import sys
 import textwrap
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import deeprl
 from deeprl.config import catalog
 from deeprl.errors import UserError
 from deeprl.importing import lasting_imports
+from deeprl.reporting.streams import forgiving
 from deeprl.runs.interrupts import Interrupted
 
 _EXAMPLES = """\
@@ -19,6 +21,7 @@ examples:
   deeprl train algo=rainbow env=gym env.id=my_module:MyEnv-v0
   deeprl train algo=dqn env=atari env.id=ALE/Breakout-v5
   deeprl train resume=runs/try steps=2e5
+  deeprl evaluate runs/try env.kwargs.max_episode_steps=1000
   deeprl train -m algo=dqn,rainbow env=acrobot 'seed=range(10)' run_dir=runs/both
   deeprl search env=cartpole 'algo.lr=tag(log,interval(1e-4,1e-2))' --trials 20
   deeprl plot runs/both --out both.png
@@ -28,6 +31,14 @@ examples:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    with redirect_stdout(forgiving(sys.stdout)), redirect_stderr(forgiving(sys.stderr)):
+        try:
+            return _run(argv)
+        finally:
+            print(end="", flush=True)  # now, while a closed pipe is still forgiven
+
+
+def _run(argv: Sequence[str] | None) -> int:
     parser = _parser()
     arguments, rest = parser.parse_known_args(argv)
     options = vars(arguments)
@@ -38,7 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         options.pop("handler")(*words, **options)
     except UserError as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(f"error: {error}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
         return 1
     except Interrupted as stop:
         print(stop, file=sys.stderr)
@@ -75,6 +86,8 @@ def _parser() -> argparse.ArgumentParser:
         add("run", metavar="RUN", help="a run folder")
         add("--best", action="store_true", help="the best agent, not the final one")
         add("--trust", default=(), metavar="PKG,...", help="code that the run may name")
+    for add in evaluate, play:
+        add("words", nargs="*", metavar="KEY=VALUE", help="env.id=ID and env.kwargs.KEY=VALUE")
 
     train("-m", "--multirun", action="store_true", help="sweep over each key=a,b or key=range(n)")
     search("--trials", type=int, default=30, help="in all, earlier ones included (default: 30)")
@@ -97,7 +110,9 @@ def _parser() -> argparse.ArgumentParser:
 def _train(*overrides: str, multirun: bool, jobs: int | None, config_dir: str | None) -> None:
     """train an agent, sweep over settings, or resume a run"""
     keys = {override.partition("=")[0] for override in overrides}
-    _allow_imports_from_working_directory("resume" not in keys or "trust" in keys)
+    _allow_imports_from_working_directory(
+        "resume" not in keys or "trust" in keys or _name_a_module(overrides)
+    )
     if multirun:
         sweep = _function("sweep")(*overrides, config_dir=config_dir, jobs=jobs)
         if sweep.failures:
@@ -114,16 +129,16 @@ def _search(*overrides: str, **options: Any) -> None:
     _function("search")(*overrides, **options)
 
 
-def _evaluate(**options: Any) -> None:
+def _evaluate(*overrides: str, run: str, **options: Any) -> None:
     """score a stored agent"""
-    _allow_imports_from_working_directory(options["trust"])
-    print(_function("evaluate")(**options))
+    _allow_imports_from_working_directory(options["trust"] or _name_a_module(overrides))
+    print(_function("evaluate")(run, *overrides, **options))
 
 
-def _play(**options: Any) -> None:
+def _play(*overrides: str, run: str, **options: Any) -> None:
     """watch a stored agent, or film it"""
-    _allow_imports_from_working_directory(options["trust"])
-    played = _function("play")(**options)
+    _allow_imports_from_working_directory(options["trust"] or _name_a_module(overrides))
+    played = _function("play")(run, *overrides, **options)
     for score, length in zip(played.returns, played.lengths, strict=True):
         print(f"return {score:.5g} in {length:,} steps")
     if options["out"]:
@@ -164,6 +179,10 @@ def _function(name: str) -> Any:
 
 def _wrapped(text: str, indent: int = 2) -> str:
     return textwrap.fill(text, 100, subsequent_indent=" " * indent)
+
+
+def _name_a_module(overrides: Sequence[str]) -> bool:
+    return any("env.id=" in override and ":" in override for override in overrides)
 
 
 def _allow_imports_from_working_directory(trusted: object) -> None:

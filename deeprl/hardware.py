@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import psutil
@@ -68,6 +68,24 @@ def cpu_setup(threads: int) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+@contextmanager
+def torch_defaults() -> Iterator[None]:
+    """Sets the caller's no_grad, inference mode, autocast, default dtype and device aside."""
+    with ExitStack() as restore:
+        # Each is entered only if needed, since a loaded agent comes here for every action.
+        if torch.is_inference_mode_enabled():
+            restore.enter_context(torch.inference_mode(False))
+        restore.enter_context(torch.enable_grad())
+        for device in "cpu", "cuda":
+            if torch.is_autocast_enabled(device):
+                restore.enter_context(torch.autocast(device, enabled=False))
+        if torch.get_default_device().type != "cpu":
+            restore.enter_context(torch.device("cpu"))
+        restore.callback(torch.set_default_dtype, torch.get_default_dtype())
+        torch.set_default_dtype(torch.float32)
+        yield
 
 
 def _cgroup_memory_limits() -> Iterator[int]:

@@ -5,15 +5,24 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from deeprl.errors import UserError, suggest
-from deeprl.types import Count, Share, Steps
+from deeprl.plain import from_plain, merged
+from deeprl.types import Count, Positive, Share, Steps
 
 T = TypeVar("T")
 
 
 class Section(Struct, kw_only=True, forbid_unknown_fields=True):
     pass
+
+
+class Variant(Section):
+    """How one environment differs from another."""
+
+    id: str | None = None
+    kwargs: dict[str, Any] = msgspec.field(default_factory=dict)
 
 
 class EnvSettings(Section):
@@ -32,8 +41,25 @@ class EnvSettings(Section):
     @property
     def shaping(self) -> dict[str, Any]:
         """The arguments of `make_envs` that decide what the agent sees and does."""
-        names = "kwargs", "wrappers", "frame_stack", "action_bins"
-        return {name: getattr(self, name) for name in names}
+        return {
+            "kwargs": _arguments(self.kwargs),
+            "wrappers": [x if isinstance(x, str) else _arguments(x) for x in self.wrappers],
+            "frame_stack": self.frame_stack,
+            "action_bins": self.action_bins,
+        }
+
+    def varied(self, variant: Variant) -> "EnvSettings":
+        """Another id takes none of the kwargs, which may mean something else to it."""
+        if variant.id is None or self.has_id(variant.id):
+            return replace(self, kwargs=merged(self.kwargs, variant.kwargs))
+        return replace(self, id=variant.id, kwargs=variant.kwargs)
+
+    def has_id(self, id: str) -> bool:
+        return id.rpartition(":")[2] == self.id.rpartition(":")[2]
+
+
+def _arguments(stored: dict[str, Any]) -> dict[str, Any]:
+    return {name: from_plain(value) for name, value in stored.items()}
 
 
 class EvalSettings(Section):
@@ -41,10 +67,12 @@ class EvalSettings(Section):
     every: Count | None
     epsilon: Share
     max_steps: Count
+    env: Variant
 
 
 class CheckpointSettings(Section):
     every: Count | None
+    seconds: Positive
     keep_replay: bool
 
 
@@ -73,6 +101,12 @@ class Settings(Section, kw_only=True):
     """The config files that were composed, in order."""
     overrides: list[str] = msgspec.field(default_factory=list)
     """Those that the run was started with."""
+
+    def for_evaluation(self) -> "Settings":
+        """These settings, with the held-out environment, if there is one, as `env`."""
+        return replace(
+            self, env=self.env.varied(self.eval.env), eval=replace(self.eval, env=Variant())
+        )
 
 
 def parse_settings(config: Any) -> Settings:

@@ -126,11 +126,11 @@ def test_free_disk_is_checked_first(monkeypatch, capsys):
 
 
 @pytest.mark.parametrize("fault", ["observation", "reward"])
-def test_a_value_that_is_not_finite_stops_the_run_and_keeps_the_checkpoint(train, fault):
+def test_a_value_that_is_not_finite_stops_the_run_and_saves_the_step_before(train, fault):
     overrides = f"algo=sarsa env=gym env.id=Faulty-v0 env.kwargs.fault={fault} checkpoint.every=1e3"
     with pytest.raises(NotFiniteError, match=f"{fault}.* at step 1,499"):
         train(overrides, run_dir="run")
-    assert Checkpoints(Path("run/checkpoint")).load()["envs"]["steps"] == 1_000
+    assert Checkpoints(Path("run/checkpoint")).load()["envs"]["steps"] == 1_499
 
 
 def test_a_diverging_loss_stops_the_run(train):

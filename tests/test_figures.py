@@ -63,7 +63,7 @@ def test_info_reaches_the_csv_tensorboard_and_the_summary(train, capsys):
     assert f"is_success {info['is_success']:.4g}" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("checkpoint_every", [6, 333])
+@pytest.mark.parametrize("checkpoint_every", [26, 333])
 def test_info_resumes_exactly(train, checkpoint_every):
     whole = train(REPORTING)
     stop = [lambda progress: progress.step == checkpoint_every // 10 * 10 + 10 and 1 / 0]

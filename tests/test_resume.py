@@ -11,7 +11,7 @@ import torch
 import yaml
 
 import deeprl
-from benchmarks.kills import killed_run_matches
+from benchmarks.kills import EXCEPTION, killed_run_matches
 from deeprl.cli import main
 from deeprl.draws import Draws
 from deeprl.losses.bootstrapping import greedy_targets
@@ -125,13 +125,18 @@ def test_targets_with_state_resume_exactly(train, at_step):
 
 
 @pytest.mark.parametrize(
-    ("overrides", "seed"), [("env=cartpole steps=20000", 0), ("algo=sarsa env=taxi steps=6e4", 1)]
+    ("overrides", "seed", "way"),
+    [
+        ("env=cartpole steps=20000", 0, signal.SIGKILL),
+        ("algo=sarsa env=taxi steps=6e4", 1, signal.SIGKILL),
+        ("algo=sarsa env=taxi steps=2e4", 2, EXCEPTION),
+    ],
 )
-def test_a_real_kill_loses_nothing(tmp_path, overrides, seed):
-    assert killed_run_matches(overrides, tmp_path, seed, kills=1) == [True]
+def test_a_real_kill_loses_nothing(tmp_path, overrides, seed, way):
+    assert killed_run_matches(overrides, tmp_path, seed, kills=1, ways=[way]) == [True]
 
 
-def test_a_run_lost_before_its_first_checkpoint_starts_over(train, at_step):
+def test_a_run_lost_before_its_first_periodic_checkpoint_starts_over(train, at_step):
     expected = outcome(train("steps=2000").path)
     at_step(1_500, power_cut)
     with pytest.raises(PowerCut):

@@ -17,6 +17,8 @@ def explained() -> Iterator[None]:
         yield
     except MissingMandatoryValue as error:
         raise UserError(f"{error.full_key} is required. Add {error.full_key}=...") from None
+    except RecursionError:
+        raise UserError("The config is not valid: it is nested too deep.") from None
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, UnicodeDecodeError) as error:
         text = str(error) or str(error.__cause__)
         text = re.split(r"\n+Config search path|\n\s+object_type", text)[0]

@@ -1,6 +1,7 @@
 """Overrides as people type them, and as Python passes them."""
 
 import os
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -10,18 +11,41 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
 
+from deeprl.config.explaining import explained
 from deeprl.errors import UserError
-from deeprl.settings import flatten
+from deeprl.plain import NAME, has_names, is_writable, to_plain
 
 # Always text, whatever spaces, accents, commas or digits they hold.
-_TEXT_KEYS = {"run_dir", "resume", "init_from", "trust", "env.id", "env.path"}
-# In a sweep, commas part their values.
-_SWEPT_TEXT_KEYS = {"init_from", "env.id", "env.path"}
+_TEXT_KEYS = {"run_dir", "resume", "trust"}
+# These are too, but that in a sweep commas part their values.
+_SWEPT_TEXT_KEYS = {"init_from", "env.id", "eval.env.id", "env.path"}
+_KWARGS = re.compile(r"(eval\.)?env\.kwargs\b")
+_QUOTED = r"""\s*'(?:\\.|[^'\\])*'|\s*"(?:\\.|[^"\\])*\""""
 MOST_RUNS = 10_000
 
 
 def from_keywords(keywords: dict[str, Any]) -> list[str]:
-    return [f"{key}={quoted(value)}" for key, value in flatten(keywords).items()]
+    with explained():
+        return [line for key, value in keywords.items() for line in _lines(key, value)]
+
+
+def _lines(key: str, value: Any) -> Iterator[str]:
+    """An environment is the user's own code, so its arguments must reach it unchanged."""
+    kwargs = _KWARGS.match(key.lstrip("+"))
+    if kwargs and kwargs.end() < len(kwargs.string):
+        if not has_names(value):
+            yield f"{key}={quoted(value if isinstance(value, range) else to_plain(value, key))}"
+            return
+    elif kwargs and isinstance(value, dict) and not all(NAME.fullmatch(str(x)) for x in value):
+        raise UserError(f"The keys of {key} must be names of arguments, not {list(value)}.")
+    elif key == "env.wrappers" and isinstance(value, list | tuple):
+        value = [to_plain(wrapper, key) for wrapper in value]
+    is_section = kwargs or key in ("algo", "env", "eval", "eval.env", "checkpoint", "log")
+    if isinstance(value, dict) and (value or is_section) and all(type(x) is str for x in value):
+        for name, part in value.items():
+            yield from _lines(f"{key}.{name}", part)
+    else:
+        yield f"{key}={quoted(value)}"
 
 
 def parse(lines: list[str], *, sweeping: bool = False) -> list[Override]:
@@ -31,11 +55,12 @@ def parse(lines: list[str], *, sweeping: bool = False) -> list[Override]:
         key, equals, value = line.partition("=")
         if not equals and not line.startswith("~"):
             raise UserError(f"{line!r} is not an override. Write key=value, as in env=cartpole.")
-        is_text = key in _TEXT_KEYS or not value.isascii()
-        if is_text and value != "null" and not value.startswith(("'", '"', "[", "{")):
+        if key not in _TEXT_KEYS | _SWEPT_TEXT_KEYS:
+            value = value if value.isascii() else _with_accents_quoted(value)
+        elif value != "null" and not value.startswith(("'", '"', "[", "{")):
             texts = value.split(",") if sweeping and key in _SWEPT_TEXT_KEYS else [value]
             value = ",".join(map(quoted, texts))
-        if key.startswith("env.kwargs"):
+        if _KWARGS.match(key):
             key = f"++{key}"  # any key may be new there
         try:
             parsed.append(parser.parse_override(f"{key}{equals}{value}"))
@@ -43,6 +68,8 @@ def parse(lines: list[str], *, sweeping: bool = False) -> list[Override]:
             raise UserError(
                 f"{line} cannot be read. Put the value in quotes: {key}='...'"
             ) from None
+        except RecursionError:
+            raise UserError(f"The value of {key.lstrip('+')} is nested too deep.") from None
         if not sweeping and parsed[-1].is_sweep_override():
             raise UserError(
                 f"{line} gives several values, and a run takes one. "
@@ -51,6 +78,18 @@ def parse(lines: list[str], *, sweeping: bool = False) -> list[Override]:
         if not sweeping and parsed[-1].is_hydra_override():
             raise UserError(f"{line} is for the launcher of a sweep. Add -m.")
     return parsed
+
+
+def _with_accents_quoted(value: str) -> str:
+    """Hydra reads only ASCII outside quotes. `Zürich,Bern` and `[Zürich,Bern]` have two items."""
+    separators = ","
+    if value.startswith(("[", "{", "choice(")):
+        separators = r",\[\]{}()" + ":" * ("{" in value)
+
+    def item(match: re.Match[str]) -> str:
+        return match[0] if match["quoted"] or match[0].isascii() else quoted(match[0].strip())
+
+    return re.sub(f"(?P<quoted>{_QUOTED})|[^{separators}]+", item, value)
 
 
 def take(overrides: list[Override], key: str) -> Any:
@@ -82,6 +121,10 @@ def quoted(value: Any) -> str:
     if isinstance(value, range):
         return f"range({value.start},{value.stop},{value.step})"
     if isinstance(value, dict):
+        if odd := [key for key in value if not is_writable(key)]:
+            raise UserError(
+                f"The keys in a setting must be names or whole numbers, not {odd[0]!r}."
+            )
         return f"{{{','.join(f'{key}:{quoted(part)}' for key, part in value.items())}}}"
     if not isinstance(value, int | float | np.generic | None):
         raise UserError(

@@ -1,10 +1,13 @@
 """Which settings a resumed run may change."""
 
+from typing import Any
+
 import msgspec
 from hydra.core.override_parser.types import Override
 
 from deeprl.errors import UserError, suggest
-from deeprl.settings import Settings, flatten, parse_settings
+from deeprl.plain import merged
+from deeprl.settings import Settings, parse_settings
 
 _FREE = {"steps", "device", "precision", "threads", "graphs", "eval", "checkpoint", "log"}
 
@@ -12,19 +15,31 @@ _FREE = {"steps", "device", "precision", "threads", "graphs", "eval", "checkpoin
 def amend(settings: Settings, overrides: list[Override], run: str) -> Settings:
     """Overrides that repeat a stored value pass, so that a job script can keep its arguments."""
     config = msgspec.to_builtins(settings)
-    stored = flatten(config) | {"algo": settings.algo.get("name"), "env": settings.env.name}
+    # Of the files in one group, the last is the one chosen, and the others those it builds on.
+    choices = dict(file.rpartition("/")[::2] for file in settings.files)
+    stored = _every_level(config) | choices
+    stored |= {"algo": settings.algo.get("name"), "env": settings.env.name}
     for override in overrides:
         key, value = override.key_or_group, override.value()
-        if key != "algo" and f"{key}/{value}" in settings.files:
-            continue
-        if key not in stored and not key.startswith(("algo", "env.kwargs")):
+        if key not in stored and not key.startswith(("algo", "env.kwargs", "eval.env.kwargs")):
             raise UserError(f"There is no setting {key}.{suggest(key, stored)}")
-        section, _, name = key.partition(".")
-        if section in _FREE:
-            (config[section] if name else config)[name or section] = value
-        elif key not in stored or stored[key] != value:
+        if key.partition(".")[0] in _FREE and not override.is_delete():
+            change: Any = value
+            for name in reversed(key.split(".")):
+                change = {name: change}
+            config = merged(config, change)
+        elif key not in stored or stored[key] != value or override.is_delete():
             raise UserError(
-                f"{key}={value} would change the run, so it cannot go with resume. "
+                f"{override.input_line} would change the run, so it cannot go with resume. "
                 f"To start a new run from its weights, use init_from={run}"
             )
     return parse_settings(config)
+
+
+def _every_level(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """The value under each dotted key, also where that is a dict."""
+    found = {f"{prefix}{key}": value for key, value in config.items()}
+    for key, value in list(found.items()):
+        if isinstance(value, dict):
+            found |= _every_level(value, f"{key}.")
+    return found

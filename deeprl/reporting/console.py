@@ -16,7 +16,8 @@ from rich.text import Text
 from deeprl.agents import Agent
 from deeprl.envs import Envs
 from deeprl.evaluation import Evaluation
-from deeprl.settings import Settings
+from deeprl.reporting.streams import forgiving
+from deeprl.settings import EnvSettings, Settings, Variant
 
 _SECONDS_BETWEEN_LINES = 10
 
@@ -26,7 +27,12 @@ class Console:
         self._settings = settings
         # Paths and ids are the user's text, so nothing is read as markup.
         self._out = rich.console.Console(
-            quiet=settings.log.quiet, markup=False, emoji=False, highlight=False, soft_wrap=True
+            file=forgiving(sys.stdout),
+            quiet=settings.log.quiet,
+            markup=False,
+            emoji=False,
+            highlight=False,
+            soft_wrap=True,
         )
         self._live = self._out.is_terminal or self._out.is_jupyter
         self._bar = Progress(
@@ -46,6 +52,8 @@ class Console:
         rows = {
             "env": f"{settings.env.id} x {task.num_envs}, {settings.suite} observations, "
             f"{task.choices}{masks}",
+            "held out": settings.eval.env != Variant()
+            and _describe_env(settings.for_evaluation().env),
             **_describe(settings.algo),
             "config": ", ".join(x for x in settings.files if not re.match("suite/|algo/.*/", x)),
             "device": f"{settings.device}, {settings.precision}, threads={settings.threads}, "
@@ -95,7 +103,9 @@ class Console:
             self._out.print(text)
 
     def warn(self, text: str) -> None:
-        print(text, file=sys.stderr)
+        if text not in self._notes:
+            self._notes.add(text)
+            print(text, file=forgiving(sys.stderr))
 
     def end(self, summary: dict[str, Any], final: Evaluation, size_bytes: int) -> None:
         self.close()
@@ -109,6 +119,10 @@ class Console:
     def close(self) -> None:
         if self._bar.live.is_started:
             self._bar.stop()
+
+
+def _describe_env(env: EnvSettings) -> str:
+    return " ".join([env.id, *(f"{key}={value!s:.100}" for key, value in env.kwargs.items())])
 
 
 def _describe(algo: dict[str, Any]) -> dict[str, str]:

@@ -18,6 +18,7 @@ def summarize(settings: Settings, steps: int, seconds: float, final: Evaluation)
     return {
         "algo": settings.algo["name"],
         "env": settings.env.id,
+        "eval_env": settings.for_evaluation().env.id,
         "seed": settings.seed,
         "steps": steps,
         "train_seconds": seconds,

@@ -10,6 +10,7 @@ from deeprl.cores import cores
 from deeprl.envs import Envs, make_envs
 from deeprl.envs.making import time_limit
 from deeprl.evaluation import Evaluation, play_episodes
+from deeprl.runs.global_random import seeded_globals
 from deeprl.seeding import derive_seed
 from deeprl.settings import Settings
 from deeprl.types import Task
@@ -53,7 +54,8 @@ def score(
     slots = min(episodes, _EVALUATION_SLOTS, most)
     # Nothing overlaps with an evaluation, so a single worker would gain nothing.
     workers = 0 if settings.env.workers in (1, "auto") else settings.env.workers
-    with closing(_envs(settings, slots, seed, workers=workers, fallback_time_limit=cap)) as envs:
+    options = {"workers": workers, "fallback_time_limit": cap}
+    with seeded_globals(seed), closing(_envs(settings, slots, seed, **options)) as envs:
         epsilon, policy_seed = settings.eval.epsilon, derive_seed(seed, "policy")
         played = play_episodes(agent, envs, episodes, epsilon, policy_seed, each_step)
     return Evaluation.of(played, cap)
@@ -69,4 +71,5 @@ def _envs(settings: Settings, num_envs: int, seed: int, **options: Any) -> Envs:
 
 
 def _agent(settings: Settings, task: Task, **context: Any) -> Agent:
-    return build_agent(settings.algo, task, settings.seed, steps=settings.steps, **context)
+    with seeded_globals(derive_seed(settings.seed, "agent")):
+        return build_agent(settings.algo, task, settings.seed, steps=settings.steps, **context)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from deeprl.agents.trained import TrainedAgent
+from deeprl.errors import UserError
 
 
 @dataclass
@@ -14,7 +15,10 @@ class Progress:
     step: int
     seconds: float
     scalars: dict[str, float]
-    """What was just logged, by its name in TensorBoard: "episode/return", "eval/return", ..."""
+    """What was just logged, by its name in TensorBoard: "episode/return", "eval/return", ...
+
+    Those that a callback adds are logged too.
+    """
     final: bool
     """Whether training is over, so that an evaluation is the final one."""
     _copy_agent: Callable[[], TrainedAgent] = field(repr=False)
@@ -28,6 +32,18 @@ class Progress:
     def stop(self) -> None:
         """End the run here, with its final evaluation. It can be resumed."""
         self.stopped = True
+
+    def checked_scalars(self) -> dict[str, float]:
+        numbers = {}
+        for name, value in self.scalars.items():
+            try:
+                numbers[str(name)] = float(value)
+            except (TypeError, ValueError, RuntimeError):
+                raise UserError(
+                    f"A callback set progress.scalars[{name!r}] to {value!r:.200}. "
+                    "Only a single number can be logged."
+                ) from None
+        return numbers
 
 
 Callback = Callable[[Progress], object]

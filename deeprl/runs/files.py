@@ -54,21 +54,35 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def read_config(path: Path) -> dict[str, Any]:
-    """Plain YAML: `${...}` in a stored config stays text."""
     with reading(path):
-        if path.stat().st_size > _LARGEST_CONFIG_BYTES:
-            raise ValueError("it is over a megabyte")
-        text = path.read_bytes()
-        depth = 0
-        for event in yaml.parse(text, yaml.CSafeLoader):
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
-            if isinstance(event, yaml.AliasEvent) or depth > 100:
-                raise ValueError("it has YAML aliases, or is nested too deep")
-        config = yaml.load(text, yaml.CSafeLoader)
+        config = _read_yaml(path)
         check_format(version := config.pop("format_version"), path)
         # A sweep's record is read here too, and has not changed.
         return upgraded("config", config, version) if "algo" in config else dict(config)
+
+
+def config_version(path: Path) -> int:
+    with reading(path):
+        return int(_read_yaml(path)["format_version"])
+
+
+def check_config_text(text: bytes) -> None:
+    """Raises a ValueError for YAML that would take too much time or memory to read."""
+    if len(text) > _LARGEST_CONFIG_BYTES:
+        raise ValueError("it is over a megabyte")
+    depth = 0
+    for event in yaml.parse(text, yaml.CSafeLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.AliasEvent) or depth > 100:
+            raise ValueError("it has YAML aliases, or is nested too deep")
+
+
+def _read_yaml(path: Path) -> Any:
+    """Plain YAML: `${...}` in a stored config stays text."""
+    with path.open("rb") as file:
+        check_config_text(text := file.read(_LARGEST_CONFIG_BYTES + 1))
+    return yaml.load(text, yaml.CSafeLoader)
 
 
 @contextmanager

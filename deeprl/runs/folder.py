@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import asdict
 from datetime import datetime
 from itertools import count
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,17 @@ from msgspec.structs import replace
 
 from deeprl.envs import MDP_FILE_ID
 from deeprl.errors import UserError
-from deeprl.runs.files import FORMAT_VERSION, LOCK, locked, read_config, reading, write_atomically
+from deeprl.runs.files import (
+    FORMAT_VERSION,
+    LOCK,
+    check_config_text,
+    locked,
+    read_config,
+    reading,
+    write_atomically,
+)
 from deeprl.runs.statefile import read_state, write_state
-from deeprl.settings import Settings, parse_settings
+from deeprl.settings import EnvSettings, Settings, parse_settings
 from deeprl.spaces import space_from_data, space_to_data
 from deeprl.types import State, Task
 
@@ -33,7 +42,7 @@ class RunFolder:
         self.final_agent = self.path / "agent.safetensors"
         self.best_agent = self.path / "best.safetensors"
         self.checkpoint = self.path / "checkpoint"
-        self._mdp = self.path / "mdp.yaml"
+        self._mdp, self._held_out_mdp = self.path / "mdp.yaml", self.path / "eval_mdp.yaml"
 
     @classmethod
     def create(cls, settings: Settings) -> "RunFolder":
@@ -83,7 +92,12 @@ class RunFolder:
     def adopt(self, settings: Settings) -> Settings:
         """The settings of a new run in this folder, which takes a copy of any MDP file."""
         if settings.env.id == MDP_FILE_ID:
-            write_atomically(self._mdp, Path(settings.env.kwargs["path"]).expanduser().read_bytes())
+            _copy_mdp(settings.env, self._mdp)
+        return self.adopt_held_out(settings)
+
+    def adopt_held_out(self, settings: Settings) -> Settings:
+        if _has_held_out_mdp(settings):
+            _copy_mdp(settings.for_evaluation().env, self._held_out_mdp)
         return self._located(settings)
 
     def write_settings(self, settings: Settings) -> None:
@@ -99,6 +113,12 @@ class RunFolder:
             except UserError as error:
                 raise ValueError(error) from None
 
+    def forget_best_score(self) -> None:
+        """The next evaluation replaces the best agent, whatever it scores."""
+        if self.best_agent.exists():
+            best = read_agent(self.best_agent)
+            write_agent(self.best_agent, best["weights"], best["task"], best["step"], -inf)
+
     def write_summary(self, summary: dict[str, Any]) -> None:
         text = json.dumps({"format_version": FORMAT_VERSION} | summary, indent=2)
         write_atomically(self.summary, f"{text}\n".encode())
@@ -109,10 +129,22 @@ class RunFolder:
 
     def _located(self, settings: Settings) -> Settings:
         """A folder may have been moved since its config was written."""
-        env = settings.env
+        env, held_out = settings.env, settings.eval.env
         if env.id == MDP_FILE_ID:
             env = replace(env, kwargs=env.kwargs | {"path": str(self._mdp)})
-        return replace(settings, run_dir=str(self.path), env=env)
+        if _has_held_out_mdp(settings):
+            kwargs = held_out.kwargs | {"path": str(self._held_out_mdp)}
+            held_out = replace(held_out, kwargs=kwargs)
+        evaluation = replace(settings.eval, env=held_out)
+        return replace(settings, run_dir=str(self.path), env=env, eval=evaluation)
+
+
+def _has_held_out_mdp(settings: Settings) -> bool:
+    return settings.for_evaluation().env.id == MDP_FILE_ID and "path" in settings.eval.env.kwargs
+
+
+def _copy_mdp(env: EnvSettings, copy: Path) -> None:
+    write_atomically(copy, Path(env.shaping["kwargs"]["path"]).expanduser().read_bytes())
 
 
 class _DumperWithoutAliases(yaml.SafeDumper):
@@ -123,6 +155,16 @@ class _DumperWithoutAliases(yaml.SafeDumper):
 def settings_as_yaml(settings: Settings) -> str:
     config = {"format_version": FORMAT_VERSION} | msgspec.to_builtins(settings)
     return yaml.dump(config, Dumper=_DumperWithoutAliases, sort_keys=False, allow_unicode=True)
+
+
+def check_storable_settings(settings: Settings) -> None:
+    try:
+        check_config_text(settings_as_yaml(settings).encode())
+    except (ValueError, RecursionError) as error:
+        raise UserError(
+            f"The run's config could not be read back: {error}. "
+            "Keep large data in a file, and pass its path."
+        ) from None
 
 
 def task_to_data(task: Task) -> State:

@@ -5,24 +5,23 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from gymnasium.spaces import Box
 
 from deeprl.agents import Agent
 from deeprl.agents.trained import TrainedAgent
 from deeprl.envs.factories import Factory, register
 from deeprl.errors import UserError
-from deeprl.evaluation import Evaluation
-from deeprl.hardware import cpu_setup, resolve_device
-from deeprl.runs.assembly import acting_agent, final_evaluation_seed, score
+from deeprl.hardware import resolve_device, torch_defaults
+from deeprl.runs.assembly import acting_agent
 from deeprl.runs.folder import RunFolder, read_agent
 from deeprl.runs.trust import check_trust
-from deeprl.settings import Settings, parse_settings
+from deeprl.settings import Settings
 from deeprl.spaces import space_tree
 from deeprl.trees import leaves
 from deeprl.types import State, Task
 
 
+@torch_defaults()
 def load(
     run: str | os.PathLike[str],
     *,
@@ -44,36 +43,17 @@ def load(
     return TrainedAgent(agent, stored["task"])
 
 
-def evaluate(
-    run: str | os.PathLike[str],
-    *,
-    episodes: int | None = None,
-    epsilon: float | None = None,
-    seed: int | None = None,
-    best: bool = False,
-    device: str = "cpu",
-    trust: str | Collection[str] = (),
-    env: Factory | None = None,
-) -> Evaluation:
-    """Score a stored agent. What is not given is as in the run's own final evaluation."""
-    settings = settings_with_env(run, trust, env)
-    config = msgspec.to_builtins(settings)
-    given = {"episodes": episodes, "epsilon": epsilon}
-    config["eval"] |= {key: value for key, value in given.items() if value is not None}
-    settings = parse_settings(config)
-    agent = load(run, best=best, device=device, trust=trust).agent
-    with cpu_setup(settings.threads if isinstance(settings.threads, int) else 1):
-        return score(
-            agent, settings, final_evaluation_seed(settings.seed if seed is None else seed)
-        )
+def trusted_settings(run: str | os.PathLike[str], trust: str | Collection[str]) -> Settings:
+    """A run's settings, once it is safe to make its environments too."""
+    settings = RunFolder(run).read_settings()
+    check_trust(settings, as_names(trust))
+    return settings
 
 
 def settings_with_env(
     run: str | os.PathLike[str], trust: str | Collection[str], factory: Factory | None
 ) -> Settings:
-    """A run's settings, once it is safe and possible to make its environment too."""
-    settings = RunFolder(run).read_settings()
-    check_trust(settings, as_names(trust))
+    settings = trusted_settings(run, trust)
     if factory is not None:
         register(settings.env.id, factory)
     return settings

@@ -2,8 +2,8 @@
 
 import gc
 import os
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,14 +19,17 @@ from deeprl.hardware import cpu_setup, resolve_hardware
 from deeprl.runs.assembly import training_agent, training_envs
 from deeprl.runs.callbacks import Callback
 from deeprl.runs.checkpoints import Checkpoints
-from deeprl.runs.files import reading
-from deeprl.runs.folder import RunFolder, read_agent
+from deeprl.runs.files import config_version, reading
+from deeprl.runs.folder import RunFolder, check_storable_settings, read_agent
+from deeprl.runs.global_random import seeded_globals
+from deeprl.runs.held_out import check_fit, held_out_task
 from deeprl.runs.loading import agent_path, load, load_weights
 from deeprl.runs.preflight import check_budget, check_disk, check_memory
-from deeprl.runs.records import Curve, read_episodes, read_history
+from deeprl.runs.records import Curve, read_cells, read_episodes, read_history
 from deeprl.runs.stopwatch import Stopwatch
 from deeprl.runs.training import Training
 from deeprl.runs.trust import foreign_packages, refuse_internals
+from deeprl.seeding import derive_seed
 from deeprl.settings import Settings
 from deeprl.types import Task
 
@@ -66,10 +69,10 @@ def start(settings: Settings, callbacks: Sequence[Callback] = ()) -> Run:
     clock = Stopwatch()
     refuse_internals(settings)
     settings = resolve_hardware(settings)
+    check_storable_settings(settings)
     if settings.run_dir is not None:
         RunFolder(settings.run_dir).check_unused()
-    with cpu_setup(int(settings.threads)), closing(training_envs(settings)) as envs:
-        agent = _checked_agent(settings, envs)
+    with _set_up(settings) as (envs, agent, close_envs):
         _take_initial_weights(settings, agent, envs.task)
         check_disk(settings, agent)
         folder = RunFolder.create(settings)
@@ -77,7 +80,7 @@ def start(settings: Settings, callbacks: Sequence[Callback] = ()) -> Run:
             folder.check_unused()  # again, now that no other process can get in between
             settings = folder.adopt(settings)
             checkpoints = Checkpoints(folder.checkpoint)
-            Training(settings, folder, envs, agent, clock, checkpoints, callbacks).run()
+            Training(settings, folder, envs, agent, clock, checkpoints, callbacks).run(close_envs)
     return Run(folder.path, settings, folder.read_summary())
 
 
@@ -93,31 +96,26 @@ def resume(folder: RunFolder, settings: Settings, callbacks: Sequence[Callback] 
             if not settings.log.quiet:
                 print(f"{folder.path} is finished. Extend it with steps= above {finished_at}.")
             return Run(folder.path, settings, folder.read_summary())
-        _continue(folder, settings, clock, callbacks, finished=finished_at is not None)
+        settings = _continue(folder, settings, clock, callbacks)
     return Run(folder.path, settings, folder.read_summary())
 
 
 def _continue(
-    folder: RunFolder,
-    settings: Settings,
-    clock: Stopwatch,
-    callbacks: Sequence[Callback],
-    finished: bool,
-) -> None:
+    folder: RunFolder, settings: Settings, clock: Stopwatch, callbacks: Sequence[Callback]
+) -> Settings:
     checkpoints = Checkpoints(folder.checkpoint)
     state = checkpoints.load()
-    if state is None and finished:
-        raise UserError(
-            f"{folder.path} has no checkpoint any more, so it cannot be extended. "
-            f"Start a new run from its weights with init_from={folder.path}"
-        )
-    if state is not None and settings.steps <= state["envs"]["steps"] - settings.env.num_envs:
+    if state is None:
+        _refuse_to_start_over(folder)
+    elif settings.steps <= state["envs"]["steps"] - settings.env.num_envs:
         raise UserError(
             f"steps={settings.steps} is below the {state['envs']['steps']} it has done."
         )
-    with cpu_setup(int(settings.threads)), closing(training_envs(settings)) as envs:
-        agent = _checked_agent(settings, envs)
+    with _set_up(settings) as (envs, agent, close_envs):
         check_disk(settings, agent, already_stored=folder.size_bytes())
+        if settings.eval.env != folder.read_settings().eval.env:
+            settings = folder.adopt_held_out(settings)
+            folder.forget_best_score()
         training = Training(settings, folder, envs, agent, clock, checkpoints, callbacks)
         if state is None:
             _take_initial_weights(settings, agent, envs.task)
@@ -125,7 +123,41 @@ def _continue(
             with reading(checkpoints.path):
                 agent.load_state_dict(state["agent"])
             training.restore(state)
-        training.run()
+        training.run(close_envs)
+    return settings
+
+
+def _refuse_to_start_over(folder: RunFolder) -> None:
+    """Only a run that was killed before its first checkpoint may, since it has nothing to lose."""
+    if folder.final_agent.exists() or folder.summary.exists():
+        remedy = f"start a new run from its weights with init_from={folder.path}"
+    # Format 1 wrote its first checkpoint late, and later ones write it before any episode.
+    elif config_version(folder.config) > 1 and (
+        folder.best_agent.exists() or (folder.episodes.exists() and read_cells(folder.episodes)[1])
+    ):
+        remedy = "start a new run in another run_dir"
+    else:
+        return
+    raise UserError(
+        f"{folder.path} has no checkpoint any more, so it cannot be continued. "
+        f"Restore {folder.checkpoint} from a copy, or {remedy}"
+    )
+
+
+@contextmanager
+def _set_up(settings: Settings) -> Iterator[tuple[Envs, Agent, Callable[[], None]]]:
+    """The environments, the agent, and a function that closes the former if they are open."""
+    with (
+        cpu_setup(int(settings.threads)),
+        seeded_globals(derive_seed(settings.seed, "global")),
+        ExitStack() as opened,
+    ):
+        with seeded_globals(derive_seed(settings.seed, "held out")):
+            held_out = held_out_task(settings)  # first, as some environments allow only one copy
+        envs = opened.enter_context(closing(training_envs(settings)))
+        if held_out is not None:
+            check_fit(envs.task, held_out, "eval.env")
+        yield envs, _checked_agent(settings, envs), opened.close
 
 
 def _checked_agent(settings: Settings, envs: Envs) -> Agent:

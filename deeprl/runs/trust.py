@@ -80,12 +80,13 @@ def _foreign_targets(settings: Settings, with_env: bool) -> list[str]:
 
 def _foreign_names(settings: Settings, with_env: bool) -> list[str]:
     names = _foreign_targets(settings, with_env)
-    module, _, name = settings.env.id.rpartition(":")
-    if with_env and module:
-        names.append(module)
-    if with_env and name.startswith("GymV2"):
-        names.append("shimmy")  # these ids import whatever their kwargs name
-    return names
+    for id in (settings.env.id, settings.eval.env.id or "") if with_env else ():
+        module, _, name = id.rpartition(":")
+        if module:
+            names.append(module)
+        if name.startswith("GymV2"):
+            names.append("shimmy")  # these ids import whatever their kwargs name
+    return list(dict.fromkeys(names))
 
 
 def _targets(node: Any) -> Iterator[str]:

@@ -1,0 +1,45 @@
+"""The global generators of Python, NumPy and torch. deeprl's parts never draw from them, but a
+user's may, as dropout does.
+"""
+
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+
+from deeprl.seeding import derive_seed
+from deeprl.types import State
+
+
+@contextmanager
+def seeded_globals(seed: int) -> Iterator[None]:
+    """Seeds the generators for the block, and afterwards puts them back as they were."""
+    before = global_state()
+    random.seed(derive_seed(seed, "python"))
+    np.random.seed(derive_seed(seed, "numpy") % 2**32)
+    torch.default_generator.manual_seed(seed)
+    try:
+        yield
+    finally:
+        set_global_state(before)
+
+
+def global_state() -> State:
+    name, key, *rest = np.random.get_state()
+    return {
+        "python": random.getstate(),
+        "numpy": (name, np.asarray(key, np.int64), *rest),
+        "torch": torch.get_rng_state(),
+    }
+
+
+def set_global_state(state: State) -> None:
+    setters = {
+        "python": random.setstate,
+        "numpy": np.random.set_state,
+        "torch": torch.set_rng_state,
+    }
+    for name, value in state.items():
+        setters[name](value)  # type: ignore[operator]

@@ -1,0 +1,71 @@
+"""Trying an agent on an environment that it was not trained on."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+import gymnasium as gym
+
+from deeprl.envs import make_envs
+from deeprl.envs.factories import PREFIX
+from deeprl.errors import UserError
+from deeprl.settings import EnvSettings, Settings, Variant
+from deeprl.spaces import space_tree
+from deeprl.trees import tree_map
+from deeprl.types import Task
+
+
+def task_of(env: EnvSettings) -> Task:
+    with closing(make_envs(env.id, **env.shaping)) as envs:
+        return envs.task
+
+
+def held_out_task(settings: Settings) -> Task | None:
+    """Opens the held-out environment, if there is one, so that a slip shows before training."""
+    if settings.eval.env == Variant():
+        return None
+    env = settings.for_evaluation().env
+    if settings.eval.env.id and env.id.startswith(PREFIX) and env.id not in gym.registry:
+        raise UserError(
+            "This run's held-out environment came from a function. "
+            "Pass that again in Python, as eval_env=..."
+        )
+    try:
+        return task_of(env)
+    except UserError as error:
+        raise UserError(f"eval.env: {error}") from None
+
+
+def check_fit(trained: Task, other: Task, name: str) -> None:
+    for what, own, its, fits in (
+        ("observations", trained.observation_space, other.observation_space, _same_form),
+        ("actions", trained.action_space, other.action_space, lambda a, b: a == b),
+    ):
+        if not fits(own, its):
+            raise UserError(
+                f"The agent cannot be evaluated on {name}, whose {what} are {its} and not {own}. "
+                "Choose an environment with the same spaces."
+            )
+
+
+@contextmanager
+def functions_forgotten(keep_new: bool = False) -> Iterator[None]:
+    """Afterwards, the id of each function that makes environments means what it meant before."""
+    before = {id: spec for id, spec in gym.registry.items() if id.startswith(PREFIX)}
+    try:
+        yield
+    finally:
+        for id in [] if keep_new else [id for id in gym.registry if id.startswith(PREFIX)]:
+            del gym.registry[id]
+        gym.registry.update(before)
+
+
+def _same_form(one: gym.Space, other: gym.Space) -> bool:
+    """A Box may have other bounds, as a variant's sensors often do."""
+
+    def form(space: gym.Space) -> Any:
+        if isinstance(space, gym.spaces.Box):
+            return space.shape, space.dtype is not None and space.dtype.kind
+        return space
+
+    return tree_map(form, space_tree(one)) == tree_map(form, space_tree(other))

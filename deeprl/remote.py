@@ -12,12 +12,14 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
+from time import monotonic
 from typing import Any
 
 from deeprl.errors import UserError
 from deeprl.importing import lasting_imports
+from deeprl.watchdog import end_with, kill
 
-_START = "import sys; sys.path[:] = sys.argv[1:]; from deeprl.remote import serve; serve(%r)"
+_START = "import sys; sys.path[:] = sys.argv[1:]; from deeprl.remote import serve; serve%r"
 _SECONDS_TO_CLOSE = 5
 
 
@@ -26,20 +28,24 @@ class ProcessDiedError(UserError):
 
 
 class Remote:
-    """The process ends when its pipe closes, so even a killed parent leaves no orphan.
+    """The process ends with its parent, even if that is killed while the process is busy or hung.
 
-    It starts by importing `module`.
+    It starts by importing `module`. Once orphaned it gets SIGTERM, and `patience` seconds to save.
     """
 
-    def __init__(self, module: str, **environment: str) -> None:
+    def __init__(
+        self, module: str, patience: float = _SECONDS_TO_CLOSE, **environment: str
+    ) -> None:
+        self._asked_at: float | None = None
         self.process: Any = subprocess.Popen(
-            [sys.executable, "-c", _START % module, *sys.path],
+            [sys.executable, "-c", _START % ((module, os.getpid(), patience),), *sys.path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | environment,
         )
 
     def ask(self, function: Callable[..., Any], *arguments: Any) -> None:
+        self._asked_at = monotonic()
         with suppress(OSError):  # a process that died is noticed when it fails to answer
             pickle.dump((function, arguments), self.process.stdin)
             self.process.stdin.flush()
@@ -49,6 +55,7 @@ class Remote:
             result = pickle.load(self.process.stdout)
         except (EOFError, pickle.UnpicklingError):
             raise ProcessDiedError(f"its process died with status {self.process.wait()}") from None
+        self._asked_at = None
         if isinstance(result, Exception):
             raise result
         return result
@@ -57,18 +64,26 @@ class Remote:
         for pipe in self.process.stdin, self.process.stdout:
             with suppress(OSError):
                 pipe.close()
+        # One that owes an answer has used some of its time, so the waits for several do not add up.
+        used = 0 if self._asked_at is None else monotonic() - self._asked_at
         try:
-            self.process.wait(_SECONDS_TO_CLOSE)
-        except subprocess.TimeoutExpired:
-            self.process.kill()
+            with suppress(subprocess.TimeoutExpired):
+                self.process.wait(max(1, _SECONDS_TO_CLOSE - used))
+        finally:
+            self.kill()
+
+    def kill(self) -> None:
+        if self.process.poll() is None:
+            kill(self.process.pid)
             self.process.wait()
 
 
-def serve(module: str) -> None:
+def serve(module: str, parent: int, patience: float) -> None:
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, signal.SIG_IGN)  # the parent may need us to save its checkpoint
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what the user's code prints must not land in the pipe
+    end_with(parent, patience)
     with lasting_imports():
         import_module(module)
     with suppress(EOFError, BrokenPipeError), answers:

@@ -1,6 +1,5 @@
 """Running jobs on this machine's cores."""
 
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -12,8 +11,10 @@ from deeprl.runs.interrupts import Interrupts
 from deeprl.settings import checked
 from deeprl.sweeps.jobs import Outcome
 from deeprl.types import Count
+from deeprl.watchdog import stop
 
 _SECONDS_BETWEEN_SIGNAL_CHECKS = 0.2
+_SECONDS_TO_SAVE = 8
 
 
 def run_jobs(
@@ -22,7 +23,7 @@ def run_jobs(
     """The outcomes of named jobs as they finish. A job that crashes takes no other with it.
 
     Processes are kept for the next job, since starting one takes as long as a small run. On a
-    signal the jobs in progress save, and `Interrupted` is raised.
+    signal the jobs in progress save, any that hang are killed, and `Interrupted` is raised.
     """
     count = min(len(jobs), cores() if at_once is None else checked(at_once, Count, "jobs"))
     if not count:
@@ -31,18 +32,24 @@ def run_jobs(
     waiting, interrupts = list(jobs)[::-1], Interrupts()
     running: dict[Future[Any], tuple[str, Remote]] = {}
     idle: list[Remote] = []
-    with ThreadPoolExecutor(count) as listeners, _cleaned_up(running, idle), interrupts.deferred():
+    stopping = False
+    with (
+        ThreadPoolExecutor(2 * count) as threads,
+        _cleaned_up(running, idle),
+        interrupts.deferred(),
+    ):
         while running or (waiting and not interrupts.pending):
             while waiting and len(running) < count and not interrupts.pending:
                 name, job = waiting.pop()
-                remote = idle.pop() if idle else Remote(Outcome.__module__, **share)
+                remote = (
+                    idle.pop() if idle else Remote(Outcome.__module__, _SECONDS_TO_SAVE, **share)
+                )
                 remote.ask(job)
-                running[listeners.submit(remote.answer)] = name, remote
-            # Windows has no gentle way to end a process, but there Ctrl-C reaches them all.
-            for _, remote in (
-                running.values() if interrupts.pending and sys.platform != "win32" else ()
-            ):
-                remote.process.terminate()
+                running[threads.submit(remote.answer)] = name, remote
+            if interrupts.pending and not stopping:
+                stopping = True
+                for _, remote in running.values():
+                    threads.submit(stop, remote.process.pid, _SECONDS_TO_SAVE)
             for future in wait(running, _SECONDS_BETWEEN_SIGNAL_CHECKS, FIRST_COMPLETED).done:
                 name, remote = running.pop(future)
                 try:
@@ -62,7 +69,7 @@ def _cleaned_up(running: dict[Any, tuple[str, Remote]], idle: list[Remote]) -> I
     finally:
         busy = [remote for _, remote in running.values()]  # after a second Ctrl-C
         for remote in busy:
-            remote.process.kill()
+            remote.kill()
         for remote in idle:
             remote.process.stdin.close()  # so that they all wind down together
         for remote in idle + busy:

@@ -21,7 +21,9 @@ env:
   workers: 0 # processes that step the environments; auto takes one if a core is spare
   wrappers: [] # each a dotted name, or {_target_: name, argument: value}
   frame_stack: null # observations stacked into one; null is 4 on Atari and 1 elsewhere
-  action_bins: 3 # values in each dimension of a Box action
+  action_bins: null # values in each dimension of a Box action; null is 3, or all of a Box's whole numbers
+  masks: auto # always expects masks that first appear late; reset uses only those that reset returns
+  single_copy: auto # whether only one copy of the environment can be open at a time; auto tries it out
   clip_rewards: true # Atari: learn from the sign of each reward
   life_loss_terminates: false # Atari: learn as if a lost life ended the episode
 

@@ -12,9 +12,9 @@ from deeprl.agents.trained import TrainedAgent
 from deeprl.envs.factories import Factory
 from deeprl.evaluation import Evaluation
 from deeprl.hardware import cpu_setup, torch_defaults
-from deeprl.runs.assembly import final_evaluation_seed, score
+from deeprl.runs.assembly import final_evaluation_seed, score, task_of
 from deeprl.runs.global_random import seeded_globals
-from deeprl.runs.held_out import check_fit, functions_forgotten, task_of
+from deeprl.runs.held_out import check_fit, functions_forgotten
 from deeprl.runs.loading import load, trusted_settings
 from deeprl.settings import EvalSettings, Settings, checked
 
@@ -66,5 +66,5 @@ def tried_on(
             from deeprl.config.variants import chosen_env  # Hydra is slow to import
 
             settings = replace(settings, env=chosen_env(stored, overrides, env))
-            check_fit(trained.task, task_of(settings.env), settings.env.id)
+            check_fit(trained.task, task_of(settings), settings.env.id)
         yield settings, trained

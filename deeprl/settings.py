@@ -35,7 +35,9 @@ class EnvSettings(Section):
     path: str | None = None
     wrappers: list[str | dict[str, Any]] = msgspec.field(default_factory=list)
     frame_stack: Annotated[int, Meta(ge=1, le=1024)] | None = None
-    action_bins: Annotated[int, Meta(ge=2, le=1024)] = 3
+    action_bins: Annotated[int, Meta(ge=2, le=1024)] | None = None
+    masks: Literal["auto", "always", "reset"] = "auto"
+    single_copy: bool | Literal["auto"] = "auto"
     workers: Annotated[int, Meta(ge=0, le=1024)] | Literal["auto"] = 0
 
     @property
@@ -46,6 +48,8 @@ class EnvSettings(Section):
             "wrappers": [x if isinstance(x, str) else _arguments(x) for x in self.wrappers],
             "frame_stack": self.frame_stack,
             "action_bins": self.action_bins,
+            "masks": self.masks,
+            "single_copy": self.single_copy,
         }
 
     def varied(self, variant: Variant) -> "EnvSettings":

@@ -26,6 +26,15 @@ def test_a_factorys_run_goes_on_once_it_is_given_the_factory_again(train):
     assert deeprl.train(resume=run, steps=90, env=short_cartpole(3)).summary["steps"] == 90
 
 
+def test_a_vector_env_trains_and_is_evaluated(train):
+    def vector(limit):
+        return gym.vector.SyncVectorEnv([short_cartpole(limit)] * 2)
+
+    run = train("algo=random steps=60", env=vector(3), eval_env=vector(4))
+    assert (set(run.episodes["length"]), run.summary["eval_return_mean"]) == ({3}, 4)
+    assert deeprl.evaluate(run, env=vector(5)).mean == 5
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [

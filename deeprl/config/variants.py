@@ -21,7 +21,7 @@ def is_made_in_python(env: Any, argument: str) -> bool:
         raise UserError(
             f"A run needs several environments. Pass a function: {argument}=lambda: MyEnv()."
         )
-    return callable(env)
+    return callable(env) or isinstance(env, gym.vector.VectorEnv)
 
 
 def chosen_env(settings: Settings, overrides: Sequence[str], env: Any) -> EnvSettings:
@@ -66,7 +66,7 @@ def _taken_by(function: Any, kwargs: dict[str, Any]) -> dict[str, Any]:
     taken = {}
     for name, value in kwargs.items():
         with suppress(TypeError, ValueError):
-            if name != "max_episode_steps":  # Gymnasium takes this one
+            if name != "max_episode_steps" or not callable(function):  # Gymnasium takes this one
                 inspect.signature(function).bind_partial(**{name: value})
             taken[name] = value
     return taken

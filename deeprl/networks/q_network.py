@@ -29,7 +29,7 @@ class QNetwork(nn.Module):
         action_space: Space,
         head: Callable[[int, int], nn.Module] = LinearHead,
         noise: NonNegative = 0.0,
-        action_bins: int = 3,
+        action_bins: int | None = None,
     ) -> None:
         super().__init__()
         if not isinstance(encoder, Encoder) or not hasattr(encoder, "features"):

@@ -52,6 +52,7 @@ class Console:
         rows = {
             "env": f"{settings.env.id} x {task.num_envs}, {settings.suite} observations, "
             f"{task.choices}{masks}",
+            "copies": envs.single_copy and f"one at a time, since {envs.single_copy}",
             "held out": settings.eval.env != Variant()
             and _describe_env(settings.for_evaluation().env),
             **_describe(settings.algo),

@@ -54,11 +54,16 @@ def score(
     slots = min(episodes, _EVALUATION_SLOTS, most)
     # Nothing overlaps with an evaluation, so a single worker would gain nothing.
     workers = 0 if settings.env.workers in (1, "auto") else settings.env.workers
-    options = {"workers": workers, "fallback_time_limit": cap}
+    options = {"workers": workers, "fallback_time_limit": cap, "fewer_if_needed": True}
     with seeded_globals(seed), closing(_envs(settings, slots, seed, **options)) as envs:
         epsilon, policy_seed = settings.eval.epsilon, derive_seed(seed, "policy")
         played = play_episodes(agent, envs, episodes, epsilon, policy_seed, each_step)
     return Evaluation.of(played, cap)
+
+
+def task_of(settings: Settings) -> Task:
+    with closing(_envs(settings, 1, 0)) as envs:
+        return envs.task
 
 
 def final_evaluation_seed(seed: int) -> int:
@@ -67,7 +72,8 @@ def final_evaluation_seed(seed: int) -> int:
 
 def _envs(settings: Settings, num_envs: int, seed: int, **options: Any) -> Envs:
     env = settings.env
-    return make_envs(env.id, num_envs, seed, threads=cores(), **env.shaping, **options)
+    options |= {"threads": cores(), "construction_seed": settings.seed}
+    return make_envs(env.id, num_envs, seed, **env.shaping, **options)
 
 
 def _agent(settings: Settings, task: Task, **context: Any) -> Agent:

@@ -1,23 +1,18 @@
 """Trying an agent on an environment that it was not trained on."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 import gymnasium as gym
 
-from deeprl.envs import make_envs
 from deeprl.envs.factories import PREFIX
 from deeprl.errors import UserError
-from deeprl.settings import EnvSettings, Settings, Variant
+from deeprl.runs.assembly import task_of
+from deeprl.settings import Settings, Variant
 from deeprl.spaces import space_tree
 from deeprl.trees import tree_map
 from deeprl.types import Task
-
-
-def task_of(env: EnvSettings) -> Task:
-    with closing(make_envs(env.id, **env.shaping)) as envs:
-        return envs.task
 
 
 def held_out_task(settings: Settings) -> Task | None:
@@ -31,7 +26,7 @@ def held_out_task(settings: Settings) -> Task | None:
             "Pass that again in Python, as eval_env=..."
         )
     try:
-        return task_of(env)
+        return task_of(settings.for_evaluation())
     except UserError as error:
         raise UserError(f"eval.env: {error}") from None
 

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -61,6 +62,20 @@ def test_changed_settings_are_refused_whether_typed_or_in_a_file():
     mine.write_text("defaults: [sarsa, _self_]\nlr: 0.25")
     with pytest.raises(deeprl.UserError, match=r"algo\.lr=0\.5, not 0\.25"):
         deeprl.sweep(*command, config_dir="conf")
+
+
+def test_an_edited_mdp_file_is_refused_by_a_sweep_and_by_a_search():
+    mine = Path(shutil.copy(ROOT / "examples" / "dice.yaml", "mine.yaml"))
+    common = ["algo=q_learning", "env=mdp", "env.path=mine.yaml", "steps=100", *QUICK]
+    sweep = partial(deeprl.sweep, *common, run_dir="sweep", jobs=1)
+    search = partial(deeprl.search, *common, "algo.lr=0.1,0.2", run_dir="search", trials=1)
+    for _ in range(2):
+        (row,) = sweep("seed=0,1").table.splitlines()[1:]
+        assert row.split()[1:3] == ["q_learning", "2"] and search().best
+    mine.write_text(mine.read_text().replace("10", "20"))
+    for again in partial(sweep, "seed=0,1"), partial(sweep, "seed=2,3"), search:
+        with pytest.raises(deeprl.UserError, match=r"mine\.yaml was edited"):
+            again()
 
 
 def test_a_run_that_fails_or_crashes_stops_no_other(capsys):

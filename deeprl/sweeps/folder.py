@@ -1,7 +1,7 @@
 """A sweep's folder, which remembers the command that it belongs to."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -27,8 +27,17 @@ def sweep_folder(run_dir: str | None, kind: str) -> Path:
 
 
 @contextmanager
-def claimed(folder: Path, fixed: list[str], varied: list[str]) -> Iterator[None]:
-    """Hold the folder for a sweep with these `fixed` overrides and `varied` keys, or refuse."""
+def claimed(
+    folder: Path,
+    fixed: list[str],
+    varied: list[str],
+    config_dir: str | None,
+    runs: Collection[Path] | None = None,
+) -> Iterator[None]:
+    """Hold the folder for a sweep with these `fixed` overrides and `varied` keys, or refuse.
+
+    `runs` are the folders that it will fill, if they are known.
+    """
     record = folder / "sweep.yaml"
     fixed = [line for line in fixed if section_of(line) not in {*FREE_SECTIONS, "trust"}]
     command = {"fixed": sorted(fixed), "varied": sorted(varied)}
@@ -50,6 +59,9 @@ def claimed(folder: Path, fixed: list[str], varied: list[str]) -> Iterator[None]
                     f"The settings changed: {folder} and this command differ in "
                     f"{' and '.join(sorted(changed))}. Choose another run_dir."
                 )
+            from deeprl.sweeps.continuing import refuse_changes  # imports torch
+
+            refuse_changes(folder.absolute(), config_dir, runs)
         text = yaml.safe_dump({"format_version": FORMAT_VERSION} | command, sort_keys=False)
         write_atomically(record, text.encode())
         try:

@@ -65,8 +65,7 @@ def sweep(
     for values in product(*axes.values()):
         own = [f"{key}={value}" for key, value in zip(axes, values, strict=True)]
         everything.append(Job(folder.absolute() / _name(sorted(own)), fixed + own, own_config))
-    with claimed(folder, fixed, list(axes)):
-        _refuse_changes(everything)
+    with claimed(folder, fixed, list(axes), own_config, {job.folder for job in everything}):
         missing = [job for job in everything if not (job.folder / "summary.json").exists()]
         print(f"{folder}: {len(missing)} of {len(everything)} runs to train", flush=True)
         if launcher is not None and missing:
@@ -85,17 +84,6 @@ def _name(overrides: list[str]) -> str:
     exact = ",".join(f"{key.replace('/', '.')}={value}" for key, _, value in pairs) or "run"
     safe = re.sub(r"[^A-Za-z0-9_.,=+-]+", "_", exact.replace("'", ""))[:_LONGEST_NAME]
     return safe if safe == exact else f"{safe}-{sha256(exact.encode()).hexdigest()[:6]}"
-
-
-def _refuse_changes(jobs: list[Job]) -> None:
-    """The command is the same, but a config file may have been edited."""
-    started = [job for job in jobs if (job.folder / "config.yaml").exists()]
-    # One seed speaks for the others, since composing a config takes a tenth of a second.
-    kinds = {tuple(x for x in job.overrides if not x.startswith("seed=")): job for job in started}
-    for job in kinds.values():
-        from deeprl.sweeps.continuing import resume_arguments  # imports torch
-
-        resume_arguments(job)
 
 
 def _report(outcomes: Iterable[Outcome], total: int) -> dict[str, str]:

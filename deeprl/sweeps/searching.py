@@ -59,7 +59,7 @@ def search(
     space = {x.get_key_element(): _distribution(x) for x in varied}
     job = Job(folder.absolute(), fixed, None if config_dir is None else str(folders(config_dir)[0]))
 
-    with claimed(folder, fixed, [str(x.input_line) for x in varied]):
+    with claimed(folder, fixed, [str(x.input_line) for x in varied], job.config_dir):
         if not any(folder.glob("*/config.yaml")):  # all that it can hold is a slip's failures
             (folder / _STUDY).unlink(missing_ok=True)
         study = _open(job.folder)

@@ -77,6 +77,76 @@ def test_labels_name_what_was_typed_and_not_what_followed_from_it(train):
     ]
 
 
+def sizes(*paths):
+    return [(group.label, len(group.runs)) for group in find_groups(paths)]
+
+
+def test_linked_runs_count_once_and_loops_end():
+    for seed in range(4):
+        write_run(f"all/{seed}", seed, seed)
+    Path("runs/more").mkdir()
+    Path("runs/all/2").rename("runs/more/2")
+    Path("runs/chosen").mkdir()
+    links = {"a": "../all/0", "again": "../all/0", "b": "../all/1", "more": "../more"}
+    for name, target in (links | {"self": ".", "up": "..", "dead": "gone", "knot": "knot"}).items():
+        Path("runs/chosen", name).symlink_to(target)
+    assert sizes("runs/chosen") == sizes("runs/chosen", "runs/all/0") == [("dqn", 3)]
+    assert sizes("runs") == [("dqn", 4)]
+
+
+@pytest.mark.parametrize(
+    ("typed", "count"),
+    [
+        ("", 1),
+        ("env.kwargs.problem=${{seed}}", 1),
+        ("env.kwargs.problem={}", 2),
+        ("env.kwargs.arms={}", 2),
+    ],
+)
+def test_a_kwarg_is_part_of_the_seed_only_if_it_was_given_as_the_seed(train, typed, count):
+    runs = [train(f"algo=random env=bandit steps=5 seed={x} {typed.format(x)}") for x in (2, 3)]
+    assert len(find_groups(runs)) == count
+
+
+def test_runs_are_grouped_by_the_contents_of_their_mdp_file(train):
+    runs = []
+    for seed, (name, reward) in enumerate([("a", 1), ("a", 1), ("copy", 1), ("a", 2)]):
+        Path(name).write_text(
+            f"start: s\nends: e\nstates: {{s: {{go: {{to: e, reward: {reward}}}}}}}"
+        )
+        runs.append(train(f"algo=value_iteration env=mdp env.path={name} seed={seed}"))
+    assert sorted(group.figures("return") for group in find_groups(runs)) == [[1, 1, 1], [2]]
+    assert all("path=a#" in label for label, _ in sizes(*runs))
+
+
+def test_runs_scored_on_different_environments_are_kept_apart(train):
+    runs = [
+        train(f"algo=value_iteration env=volcano seed={seed} {held_out}")
+        for seed, held_out in enumerate(["", *["eval.env.kwargs.slip=0.5"] * 2])
+    ]
+    assert sizes(*runs) == [("value_iteration", 1), ("value_iteration eval.env.kwargs.slip=0.5", 2)]
+
+
+def test_a_figure_from_info_is_tabulated_and_drawn():
+    write_run("old", 5, algo="old")
+    for seed, rate in enumerate([0.5, 1]):
+        write_run(f"new{seed}", 5, seed, algo="new")
+        folder = Path(f"runs/new{seed}")
+        rows = [f"{step},1,5,1,{rate if step % 2 else ''}\n" for step in range(1, 101)]
+        (folder / "episodes.csv").write_text(
+            "".join(["step,seconds,return,length,info/won\n", *rows])
+        )
+        summary = json.loads((folder / "summary.json").read_text())
+        (folder / "summary.json").write_text(json.dumps(summary | {"eval_info": {"won": rate}}))
+    assert [x.split()[-1] for x in deeprl.plot("runs").splitlines()] == ["info/won", "0.75", "-"]
+    header, new, old = deeprl.plot("runs", y="won", out="won.png").splitlines()
+    assert "IQM of info/won" in header and (new.split()[3], old.split()[3]) == ("0.75", "-")
+    (axes,) = draw(find_groups(["runs"]), "steps", "info/won").axes
+    assert axes.get_ylabel() == "Training won" and set(axes.lines[0].get_ydata()) == {0.75}
+    with pytest.raises(deeprl.UserError, match=r"no figure wins\. Choose from: return, won"):
+        deeprl.plot("runs", y="wins")
+
+
 def test_a_users_text_stays_text_in_a_plot():
     write_run("a", 1, algo=r"_$\oops$ <b>")
     assert main(["plot", "runs", "--out", "a.svg"]) == 0

@@ -1,4 +1,4 @@
-"""Training return against steps or seconds, with a panel for each environment."""
+"""Training curves against steps or seconds, with a panel for each environment."""
 
 import os
 from io import BytesIO
@@ -13,12 +13,13 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from deeprl.comparing.groups import Group, Result, find_groups
+from deeprl.comparing.groups import Group, find_groups
+from deeprl.comparing.results import RETURN, Result
 from deeprl.comparing.statistics import estimate
 from deeprl.comparing.table import count_runs, score_table
 from deeprl.errors import UserError
 from deeprl.runs.files import write_output
-from deeprl.runs.records import read_episodes
+from deeprl.runs.records import INFO_PREFIX
 
 _POINTS = 100
 _LEAST_EPISODES = 10
@@ -32,24 +33,41 @@ def plot(
     *runs: str | os.PathLike[str],
     out: str | os.PathLike[str] | None = None,
     x: Literal["steps", "seconds"] = "steps",
+    y: str = RETURN,
 ) -> str:
-    """The table of final scores of runs, or of folders of them. Their curves go to `out`."""
+    """The table of final scores of runs, or of folders of them. Their curves go to `out`.
+
+    `y` may name a figure from the episodes' `info`, such as "is_success", in place of the return.
+    """
     if x not in _AXES or not runs:
         raise UserError("Give at least one run, and steps or seconds for x.")
     kind = Path(out or "x.png").suffix[1:].lower()
     if kind not in FigureCanvasBase.get_supported_filetypes():
         raise UserError(f"{out} must end in .png, .svg or .pdf.")
     groups = find_groups(runs)
+    y = _full_name(y, groups)
     if out is not None:
         # Labels are the user's text, in which a dollar sign is no formula.
         with mpl.rc_context({"text.parse_math": False}):
             file = BytesIO()
-            draw(groups, x).savefig(file, format=kind, dpi=130)
+            draw(groups, x, y).savefig(file, format=kind, dpi=130)
         write_output(Path(out), file.getvalue())
-    return score_table(groups)
+    return score_table(groups, y)
 
 
-def draw(groups: list[Group], x: str) -> Figure:
+def _full_name(y: str, groups: list[Group]) -> str:
+    if y == RETURN:
+        return y
+    runs = [run for group in groups for run in group.runs]
+    names = {name for run in runs for name in [*(run.summary or ()), *run.episodes]}
+    keys = sorted(name.removeprefix(INFO_PREFIX) for name in names if name.startswith(INFO_PREFIX))
+    for key in y, str(y).removeprefix(INFO_PREFIX):
+        if key in keys:
+            return INFO_PREFIX + key
+    raise UserError(f"These runs have no figure {y}. Choose from: {', '.join([RETURN, *keys])}.")
+
+
+def draw(groups: list[Group], x: str, y: str = RETURN) -> Figure:
     panels = {env: list(members) for env, members in groupby(groups, lambda group: group.env)}
     columns = min(len(panels), _PANELS_IN_A_ROW)
     rows, legend_lines = ceil(len(panels) / columns), max(map(len, panels.values()))
@@ -58,12 +76,14 @@ def draw(groups: list[Group], x: str) -> Figure:
     column, title = _AXES[x]
     for place, (env, members) in enumerate(panels.items(), start=1):
         axes = figure.add_subplot(rows, columns, place)
-        lines = [_draw_group(axes, group, column, labels.index(group.label)) for group in members]
+        lines = [
+            _draw_group(axes, group, column, y, labels.index(group.label)) for group in members
+        ]
         names = [f"{group.label} (runs: {count_runs(group)})" for group in members]
         axes.legend(
             lines, names, loc="upper center", bbox_to_anchor=(0.5, -0.17), frameon=False, fontsize=9
         )
-        axes.set(title=env, xlabel=title, ylabel="Training return")
+        axes.set(title=env, xlabel=title, ylabel=f"Training {y.removeprefix(INFO_PREFIX)}")
         axes.set_xlim(left=0)
         _focus(axes)
         if x == "steps":
@@ -92,13 +112,13 @@ def _focus(axes: Any) -> None:
         axes.set_ylim(bottom, top)
 
 
-def _draw_group(axes: Any, group: Group, column: str, number: int) -> Any:
+def _draw_group(axes: Any, group: Group, column: str, y: str, number: int) -> Any:
     colour, dashes = f"C{number % _COLOURS}", _DASHES[number // _COLOURS % len(_DASHES)]
     for run in group.runs:
-        if not run.finished and len((curve := _episodes(run, column))[0]):
+        if not run.finished and len((curve := _episodes(run, column, y))[0]):
             grid = np.linspace(curve[0][0], curve[0][-1], _POINTS)
             axes.plot(grid, smoothed(*curve, grid), ":", color=colour, linewidth=1)
-    curves = [curve for run in group.finished if len((curve := _episodes(run, column))[0])]
+    curves = [curve for run in group.finished if len((curve := _episodes(run, column, y))[0])]
     if not curves:
         return axes.plot([], ":", color=colour)[0]
     # In seconds, runs end apart. Those that are done keep their last value.
@@ -116,7 +136,10 @@ def smoothed(x: np.ndarray, returns: np.ndarray, grid: np.ndarray) -> np.ndarray
     return (sums[stop] - sums[start]) / (stop - start)
 
 
-def _episodes(run: Result, column: str) -> tuple[np.ndarray, np.ndarray]:
-    episodes = read_episodes(run.path / "episodes.csv", finished=run.summary is not None)
-    order = episodes[column].argsort(kind="stable")
-    return episodes[column][order], episodes["return"][order]
+def _episodes(run: Result, column: str, y: str) -> tuple[np.ndarray, np.ndarray]:
+    """The episodes that have the figure `y`, in order."""
+    x = run.episodes[column]
+    values = run.episodes.get(y, np.full(len(x), np.nan))
+    order = x.argsort(kind="stable")
+    order = order[np.isfinite(values[order])]
+    return x[order], values[order]

@@ -1,15 +1,22 @@
 """Final scores, group by group."""
 
-from statistics import median
+from statistics import fmean, median
 
 from deeprl.comparing.groups import Group
+from deeprl.comparing.results import RETURN
 from deeprl.comparing.statistics import estimate
+from deeprl.runs.records import INFO_PREFIX
 
-_HEADER = ["env", "settings", "runs", "IQM", "95% interval", "lowest", "highest", "seconds"]
 
-
-def score_table(groups: list[Group]) -> str:
-    rows = [_HEADER, *map(_row, groups)]
+def score_table(groups: list[Group], figure: str = RETURN) -> str:
+    """Statistics of one final `figure`, and then the mean of each of the others."""
+    known = {name for group in groups for run in group.finished for name in run.summary or ()}
+    others = [RETURN] * (figure != RETURN) + sorted(
+        name for name in known - {figure} if name.startswith(INFO_PREFIX)
+    )
+    centre = "IQM" if figure == RETURN else f"IQM of {figure}"
+    header = ["env", "settings", "runs", centre, "95% interval", "lowest", "highest", "seconds"]
+    rows = [header + others, *(_row(group, figure, others) for group in groups)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
@@ -19,11 +26,16 @@ def count_runs(group: Group) -> str:
     return " + ".join([str(done)] * bool(done) + [f"{left} unfinished"] * bool(left))
 
 
-def _row(group: Group) -> list[str]:
-    names = [group.env, group.label, count_runs(group)]
-    if not (scores := group.figures("eval_return_mean")):
-        return names + ["-"] * (len(_HEADER) - len(names))
+def _row(group: Group, figure: str, others: list[str]) -> list[str]:
+    seconds = f"{median(group.figures('train_seconds')):.1f}" if group.finished else "-"
+    means = [f"{fmean(values):.4g}" if values else "-" for values in map(group.figures, others)]
+    statistics = _statistics(group.figures(figure))
+    return [group.env, group.label, count_runs(group), *statistics, seconds, *means]
+
+
+def _statistics(scores: list[float]) -> list[str]:
+    if not scores:
+        return ["-"] * 4
     iqm, low, high = estimate(scores)
     interval = f"{low:.4g} to {high:.4g}" if len(scores) > 1 else "-"
-    seconds = f"{median(group.figures('train_seconds')):.1f}"
-    return [*names, f"{iqm:.4g}", interval, f"{min(scores):.4g}", f"{max(scores):.4g}", seconds]
+    return [f"{iqm:.4g}", interval, f"{min(scores):.4g}", f"{max(scores):.4g}"]

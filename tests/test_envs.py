@@ -1,3 +1,6 @@
+from contextlib import closing
+
+import gymnasium as gym
 import numpy as np
 import pytest
 
@@ -10,6 +13,12 @@ from deeprl.loop import interact
 
 def random_steps(envs, steps, agent=None):
     return list(interact(agent or RandomAgent(envs.task), envs, envs.steps + steps))
+
+
+def assert_same_steps(envs, others, steps):
+    for ours, theirs in zip(random_steps(envs, steps), random_steps(others, steps), strict=True):
+        assert np.array_equal(ours.next_observation, theirs.next_observation)
+        assert ours.finished == theirs.finished
 
 
 def test_an_array_that_is_handed_out_again_is_copied():
@@ -67,9 +76,37 @@ def test_episodes_in_progress_are_rebuilt(id):
     random_steps(envs, 1_300)
     assert not set(first_seeds) & set(envs.state_dict()["seeds"])
     assert rebuilt.load_state_dict(envs.state_dict())
-    for ours, theirs in zip(random_steps(envs, 600), random_steps(rebuilt, 600), strict=True):
-        assert np.array_equal(ours.next_observation, theirs.next_observation)
-        assert ours.finished == theirs.finished
+    assert_same_steps(envs, rebuilt, 600)
+
+
+def test_an_episode_that_never_ends_is_forgotten_and_starts_anew(monkeypatch):
+    monkeypatch.setattr("deeprl.envs.journaled._FEWEST_KEPT", 100)
+    envs = make_envs("OneState-v0", kwargs={"max_episode_steps": -1})
+    random_steps(envs, 5_000)
+    assert len(envs._journals[0].actions) <= 1_100 and envs.state_dict()["actions"] is None
+    assert not envs.load_state_dict(envs.state_dict())
+    assert envs.steps == 5_000
+
+
+def test_a_long_episode_with_an_end_is_still_rebuilt(monkeypatch):
+    monkeypatch.setattr("deeprl.envs.journaled._FEWEST_KEPT", 100)
+    envs = make_envs("OneState-v0", kwargs={"max_episode_steps": 3_000})
+    random_steps(envs, 2_900)
+    assert envs.load_state_dict(envs.state_dict())
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_an_episode_carries_the_numbers_of_its_last_info(workers):
+    class Telling(gym.Wrapper):
+        def step(self, action):
+            *result, info = self.env.step(action)
+            numbers = {"is_success": np.True_, "cost": np.array([2.5]), "laps": 3}
+            return *result, info | numbers | {"name": "x", "path": np.zeros(2), "more": {"a": 1}}
+
+    options = {"kwargs": {"max_episode_steps": 2}, "wrappers": [Telling], "workers": workers}
+    with closing(make_envs("Taxi-v4", **options)) as envs:
+        (episode,) = random_steps(envs, 2)[-1].finished
+    assert episode.info == {"prob": 1, "is_success": 1, "cost": 2.5, "laps": 3}
 
 
 def test_parallel_evaluation_does_not_favour_short_episodes():

@@ -3,6 +3,7 @@
 import re
 import traceback
 from collections.abc import Callable
+from functools import partial
 from math import isfinite
 from typing import Any
 
@@ -11,7 +12,7 @@ from gymnasium import spaces
 
 from deeprl.errors import NotFiniteError, UserError
 from deeprl.spaces import allocator, array_dtype, as_array, category_counts, space_tree
-from deeprl.trees import Tree, leaves, named_leaves
+from deeprl.trees import Tree, leaves, named_leaves, tree_map
 
 _STEP_FORM = "step() must return (observation, reward, terminated, truncated, info)"
 _STEP_REMEDY = (
@@ -52,6 +53,7 @@ class Observations:
         self.put: Callable[[Tree, int, Any], None] = _writer(layout, "observation")
         """Copies one observation into a row of a batch."""
         self._flat = isinstance(layout, spaces.Space)
+        self.copy = np.ndarray.copy if self._flat else partial(tree_map, np.ndarray.copy)
         self._watched = [
             (place, name, leaf)
             for place, (name, leaf) in enumerate(named_leaves(layout, "observation").items())
@@ -196,7 +198,7 @@ def _leaf_writer(leaf: Any, name: str) -> Callable[[np.ndarray, int, Any], None]
         return put_category
     # Any number may stand for a float. Whole numbers must fit.
     numbers = map(np.dtype, "?bBhHiIlLqQefd")
-    lossless = [dtype, *(x for x in numbers if dtype.kind == "f" or np.can_cast(x, dtype))]
+    lossless = {dtype, *(x for x in numbers if dtype.kind == "f" or np.can_cast(x, dtype))}
     return put_array
 
 
@@ -206,7 +208,8 @@ def _conformed(leaf: Any, name: str, value: Any) -> np.ndarray:
         if given.shape != leaf.shape:
             raise ValueError(f"one has shape {given.shape}")
         if given.dtype.kind not in "biuf":
-            raise ValueError(f"one is {value!r:.60}")
+            other = next((x for x in given.ravel().tolist() if not _is_number(x)), given.dtype)
+            raise ValueError(f"one holds {other!r:.60}")
         if array_dtype(leaf).kind == "f":
             return given
         if np.isfinite(given).all():

@@ -18,7 +18,6 @@ from deeprl.envs.masks import (
 )
 from deeprl.envs.wrapping import RAW_REWARD
 from deeprl.errors import UserError
-from deeprl.trees import tree_map
 from deeprl.types import Task
 
 
@@ -91,7 +90,7 @@ class Copies:
         return Outcome(view, np.array(rewards), scores, terminated, truncated, endings, view)
 
     def reset(self, seeds: Mapping[int, int | None], view: View, step: int) -> View:
-        batch = tree_map(np.ndarray.copy, view[0])
+        batch = self._observations.copy(view[0])
         mask: Any = None if view[1] is None else view[1].copy()
         try:
             for slot, seed in seeds.items():

@@ -73,8 +73,10 @@ class JournaledEnvs(Envs):
         self._group_of = np.repeat(np.arange(len(groups)), groups).tolist()
         self._journals = [Journal(0) for _ in self._group_of]
         self._longest_episode, self._journal_limit = 0, _FEWEST_KEPT
-        self._failed = False
+        self._needs_restart = False
+        """Whether the environments are out of step with the journals, as after a failure."""
         self._set_aside: State | None = None
+        """The state, while the journals do not hold it."""
 
     @abstractmethod
     def _open(self) -> View:
@@ -93,18 +95,18 @@ class JournaledEnvs(Envs):
         """Reset the given slots, and return a new `view` with their first states."""
 
     def send(self, actions: np.ndarray) -> None:
-        if self._failed:
+        if self._needs_restart:
             raise UserError("A step failed halfway. Call restart() or load_state_dict() first.")
         self._actions = actions
 
     def receive(self) -> Step:
-        self._failed = True
+        self._needs_restart = True
         outcome = self._simulate()
         upcoming, seeds = outcome.upcoming, None
         if outcome.endings:
             upcoming, seeds = self._start_next_episodes(outcome)
         # The environments' own code has run. From here on nothing fails, so the step counts whole.
-        self._failed = False
+        self._needs_restart = False
         journals, limit, scores = self._journals, self._journal_limit, outcome.scores
         for slot, action in enumerate(self._actions.tolist()):
             journal = journals[slot]
@@ -133,7 +135,7 @@ class JournaledEnvs(Envs):
 
     def close(self) -> None:
         # A simulator that has crashed may fail to close too, which must not hide the first error.
-        with suppress(*[Exception] * self._failed):
+        with suppress(*[Exception] * self._needs_restart):
             self._close()
 
     @contextmanager
@@ -148,6 +150,7 @@ class JournaledEnvs(Envs):
             yield
         finally:
             gc.collect()
+            self._needs_restart = True
             self.observation, self.mask = self._open()
             if not self.load_state_dict(state):
                 on_restart()
@@ -189,7 +192,7 @@ class JournaledEnvs(Envs):
             self._note_episode_length(0)
             self.restart()
         except BaseException:
-            self._failed = True
+            self._needs_restart = True
             self.close()
             raise
 
@@ -201,15 +204,15 @@ class JournaledEnvs(Envs):
         return self._randoms[self._group_of[slot]].getrandbits(31)
 
     def _start_journals(self, seeds: Mapping[int, int]) -> None:
-        self._failed = True
+        self._needs_restart = True
         self.observation, self.mask = self._reset(seeds, (self.observation, self.mask))
-        self._failed = False
+        self._needs_restart = False
         for slot, seed in seeds.items():
             self._journals[slot] = Journal(seed)
 
     def _start_next_episodes(self, outcome: Outcome) -> tuple[View, dict[int, int]]:
         """What to act on next, and the new seeds of the slots that took one."""
-        due = list(filter(self._takes_new_seed, outcome.endings))
+        due = [slot for slot in outcome.endings if self._takes_new_seed(slot)]
         unseeded = {} if self._resets_itself else dict.fromkeys(outcome.endings)
         if not due:
             return self._reset(unseeded, outcome.upcoming) if unseeded else outcome.upcoming, {}
@@ -259,12 +262,11 @@ class JournaledEnvs(Envs):
             return False
         # Slots step together, so each joins in when just its own actions are left to take.
         # Until then it idles in an episode of no account.
-        longest = max(map(len, histories))
-        self._start_journals(dict(enumerate(seeds)))
+        if self._needs_restart:
+            self.restart()
         firsts = np.zeros((len(seeds), *self.task.choices.shape[:-1]), np.int64)
-        for left in range(longest, -1, -1):
-            joining = {s: seeds[s] for s, past in enumerate(histories) if len(past) == left}
-            if joining and left < longest:
+        for left in range(max(map(len, histories)), -1, -1):
+            if joining := {s: seeds[s] for s, past in enumerate(histories) if len(past) == left}:
                 self._start_journals(joining)
             if left == 0:
                 break

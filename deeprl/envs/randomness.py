@@ -1,78 +1,24 @@
-"""Random streams of its own for each copy of an environment, whatever it draws from.
+"""Making all that an environment draws follow from a seed, whatever it draws from."""
 
-Many environments draw from `random` or `np.random`, which they share with each other and with the
-caller. Their state is swapped around every call into the environment. The documented way to do so
-takes 200 µs, ten times a training step, so the few bytes of state are copied in place instead.
-"""
-
-import _random
 import copy
-import ctypes
 import gc
 import os
 import random
-import struct
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from types import FunctionType, ModuleType
 from typing import Any, TypeVar
 
 import gymnasium as gym
 import numpy as np
-from numpy.random.mtrand import get_bit_generator, set_bit_generator
 
 from deeprl.envs.masks import METHOD
+from deeprl.envs.streams import PYTHON_GENERATOR, Streams
 from deeprl.seeding import derive_seed
 
 T = TypeVar("T")
-_GENERATORS = np.random.BitGenerator, random.Random
-
-
-def _fields(instance: object, kind: type) -> memoryview:
-    """The bytes of an object of a built-in type, after Python's own header."""
-    size = kind.__basicsize__ - object.__basicsize__
-    array = (ctypes.c_ubyte * size).from_address(id(instance) + object.__basicsize__)
-    return memoryview(array).cast("B")
-
-
-def _spare_normal(instance: np.random.RandomState) -> memoryview:
-    """Where NumPy keeps the second of a pair of normal draws: a flag, then the number."""
-    marked, marker = np.random.RandomState(0), 0.123456789
-    marked.set_state((*marked.get_state(legacy=True)[:3], 1, marker))  # type: ignore[arg-type, index]
-    start = bytes(_fields(marked, type(marked))).index(struct.pack("d", marker))
-    return _fields(instance, type(marked))[start - 8 : start + 8]
-
-
-# The objects behind the functions of the two modules. Python's holds only numbers.
-_PYTHON: Any = random.random.__self__  # type: ignore[attr-defined]
-_PYTHON_STATE = _fields(_PYTHON, _random.Random)
-_NUMPY_SPARE = _spare_normal(np.random.normal.__self__)  # type: ignore[attr-defined]
-
-
-class Streams:
-    """A private state for `random` and `np.random`."""
-
-    def __init__(self, seed: int) -> None:
-        self._numpy = np.random.MT19937(0)
-        self._python, self._spare = bytes(_PYTHON_STATE), None
-        self.call(_seed_globals, seed)
-
-    def call(self, function: Callable[..., T], *arguments: Any) -> T:
-        python, spare = _PYTHON_STATE.tobytes(), _PYTHON.gauss_next
-        numpy, numpy_spare = get_bit_generator(), _NUMPY_SPARE.tobytes()
-        try:
-            _PYTHON_STATE[:], _PYTHON.gauss_next = self._python, self._spare
-            set_bit_generator(self._numpy)
-            return function(*arguments)
-        finally:
-            self._python, self._spare = _PYTHON_STATE.tobytes(), _PYTHON.gauss_next
-            _PYTHON_STATE[:], _PYTHON.gauss_next = python, spare
-            set_bit_generator(numpy)
-            _NUMPY_SPARE[:] = numpy_spare
-
-    def position(self) -> tuple[bytes, int]:
-        """Something that changes with every draw."""
-        return self._python, self._numpy.state["state"]["pos"]
+_SPACES = "observation_space", "action_space"
 
 
 def constructed(make: Callable[[], T], seed: int) -> tuple[T, bool]:
@@ -95,15 +41,25 @@ class OwnRandomness(gym.Wrapper):
         super().__init__(env)
         self._streams = Streams(0)
         self._kept = self._streams.call(_generators_in, env) if drew_at_construction else []
-        for name in "observation_space", "action_space":
+        self._latest_seed = self._resets = 0
+        self._asks_for_entropy = True
+        for name in _SPACES:
             # A space that belongs to the class would give all copies one stream of samples.
             if isinstance(space := getattr(type(env.unwrapped), name, None), gym.Space):
                 vars(env.unwrapped).setdefault(name, copy.deepcopy(space))
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        reset = partial(self.env.reset, seed=seed, options=options)
+        self._resets += 1
         if seed is not None:
-            self._streams.call(self._seed, seed)
-        return self._streams.call(lambda: self.env.reset(seed=seed, options=options))
+            self._seed(seed)
+        elif not self._asks_for_entropy:
+            return self._streams.call(reset)
+        # Many environments hand `seed` to a generator even when it is None. One reset shows that.
+        with _entropy_from(derive_seed(self._latest_seed, self._resets)) as requests:
+            result = self._streams.call(reset)
+        self._asks_for_entropy = seed is not None or bool(requests) or self._resets > 1
+        return result
 
     def step(self, action: Any) -> Any:
         return self._streams.call(self.env.step, action)
@@ -121,19 +77,13 @@ class OwnRandomness(gym.Wrapper):
         return (lambda: self._streams.call(found)) if name == METHOD and callable(found) else found
 
     def _seed(self, seed: int) -> None:
-        _seed_globals(seed)
-        inner = self.env.unwrapped
+        self._latest_seed, self._resets, inner = seed, 0, self.env.unwrapped
+        self._streams.seed(seed)
         for number, generator in enumerate([*self._kept, inner.np_random]):
-            _reseed(generator, derive_seed(seed, "generator", number))
-        for name in "observation_space", "action_space":
+            self._streams.call(_reseed, generator, derive_seed(seed, "generator", number))
+        for name in _SPACES:
             with suppress(AttributeError, NotImplementedError):  # a wrapper may be what has one
                 getattr(inner, name).seed(derive_seed(seed, name) % 2**31)
-
-
-def _seed_globals(seed: int) -> None:
-    # Not `seed` itself, since the two modules would then give related numbers.
-    random.seed(derive_seed(seed, "random"))
-    np.random.seed(derive_seed(seed, "numpy") % 2**32)
 
 
 def _reseed(generator: Any, seed: int) -> None:
@@ -147,22 +97,29 @@ def _reseed(generator: Any, seed: int) -> None:
 
 @contextmanager
 def _entropy_from(seed: int) -> Iterator[list[int]]:
-    """NumPy generators that are made without a seed take one from `seed`, not from the system."""
-    module: Any = np.random.bit_generator
-    source, original = random.Random(derive_seed(seed, "entropy")), module.randbits
-    requests, process = list[int](), os.getpid()
+    """Generators that are given no seed take one from `seed`, not from the system."""
+    source, requests = random.Random(derive_seed(seed, "entropy")), list[int]()
+    active = {os.getpid()}
+    system, python_seed = random.SystemRandom(), random.Random.seed
 
     def randbits(count: int) -> int:
-        if os.getpid() != process:  # a child that was forked meanwhile never leaves this context
-            return original(count)
         requests.append(count)
-        return source.getrandbits(count)
+        # A child that is forked meanwhile keeps the replacements, as may a module that is imported.
+        return (source if os.getpid() in active else system).getrandbits(count)
 
-    module.randbits = randbits
-    try:
+    def seeded(generator: random.Random, a: Any = None, version: int = 2) -> None:
+        python_seed(generator, randbits(128) if a is None else a, version)
+
+    with ExitStack() as restoring:
+        restoring.callback(active.clear)
+        for owner, name, replacement in (
+            (np.random.bit_generator, "randbits", randbits),
+            (random.Random, "seed", seeded),
+            (random, "seed", partial(seeded, PYTHON_GENERATOR)),
+        ):
+            restoring.callback(setattr, owner, name, getattr(owner, name))
+            setattr(owner, name, replacement)
         yield requests
-    finally:
-        module.randbits = original
 
 
 def _generators_in(env: gym.Env) -> list[Any]:
@@ -173,7 +130,7 @@ def _generators_in(env: gym.Env) -> list[Any]:
         if id(item) in seen or isinstance(item, type | ModuleType | FunctionType):
             continue
         seen.add(id(item))
-        if isinstance(item, _GENERATORS):
+        if isinstance(item, np.random.BitGenerator | random.Random):
             found.append(item)
         else:
             pending += filter(gc.is_tracked, gc.get_referents(item))

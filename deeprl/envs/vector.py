@@ -14,7 +14,8 @@ from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, Vecto
 from deeprl.envs import checking
 from deeprl.envs.journaled import JournaledEnvs, Outcome, View
 from deeprl.envs.masks import METHOD, STEPS_TO_LOOK, MaskReader, Masks, has_mask
-from deeprl.envs.randomness import OwnRandomness, Streams, constructed
+from deeprl.envs.randomness import OwnRandomness, constructed
+from deeprl.envs.streams import Streams
 from deeprl.envs.wrapping import refuse_normalizer
 from deeprl.spaces import space_tree
 from deeprl.trees import Tree, leaves, tree_map

@@ -6,6 +6,13 @@ from typing import Any
 import numpy as np
 
 
+def _pin_old_defaults(config: dict[str, Any]) -> None:
+    env = config["env"]
+    # Format 1 gave each action name of an MDP file its own number, however many there were.
+    if env["id"] == "deeprl/MDP-v0":
+        env.setdefault("kwargs", {})["numbered_by_name"] = True
+
+
 def _join_workers(checkpoint: dict[str, Any]) -> None:
     """Format 1 had a state for each worker. Now there is one, with a stream of seeds for each."""
     stored = checkpoint["envs"]
@@ -21,4 +28,7 @@ def _join_workers(checkpoint: dict[str, Any]) -> None:
     }
 
 
-FROM_FORMAT_1: dict[str, Callable[[dict[str, Any]], None]] = {"checkpoint": _join_workers}
+FROM_FORMAT_1: dict[str, Callable[[dict[str, Any]], None]] = {
+    "config": _pin_old_defaults,
+    "checkpoint": _join_workers,
+}

@@ -1,0 +1,105 @@
+"""A private state for the global generators of `random`, `np.random` and torch.
+
+It is swapped in around every call into an environment. With getstate and setstate that would take
+200 µs, ten times a training step, so the bytes of state are copied in place instead.
+"""
+
+import _random
+import ctypes
+import random
+import struct
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.random.mtrand import get_bit_generator, set_bit_generator
+
+from deeprl.seeding import derive_seed
+
+T = TypeVar("T")
+# Torch's state is slow to swap, so that stops once this many calls have not drawn from it.
+_CALLS_TO_WATCH_TORCH = 200
+
+
+def _fields(instance: object, kind: type) -> memoryview:
+    """The bytes of an object of a built-in type, after Python's own header."""
+    size = kind.__basicsize__ - object.__basicsize__
+    array = (ctypes.c_ubyte * size).from_address(id(instance) + object.__basicsize__)
+    return memoryview(array).cast("B")
+
+
+def _spare_normal(instance: np.random.RandomState) -> memoryview:
+    """Where NumPy keeps the second of a pair of normal draws: a flag, then the number."""
+    marked, marker = np.random.RandomState(0), 0.123456789
+    marked.set_state((*marked.get_state(legacy=True)[:3], 1, marker))  # type: ignore[arg-type, index]
+    start = bytes(_fields(marked, type(marked))).index(struct.pack("d", marker))
+    return _fields(instance, type(marked))[start - 8 : start + 8]
+
+
+# The objects behind the functions of the two modules. Python's holds only numbers.
+PYTHON_GENERATOR: Any = random.random.__self__  # type: ignore[attr-defined]
+_PYTHON_STATE = _fields(PYTHON_GENERATOR, _random.Random)
+_NUMPY_SPARE = _spare_normal(np.random.normal.__self__)  # type: ignore[attr-defined]
+
+
+class Streams:
+    def __init__(self, seed: int) -> None:
+        self._numpy = np.random.MT19937(0)
+        self._python, self._spare = bytes(_PYTHON_STATE), None
+        # Workers do without torch, unless the environment imports it.
+        self._torch = _TorchStream() if "torch" in sys.modules else None
+        self.seed(seed)
+
+    def seed(self, seed: int) -> None:
+        # Not `seed` itself, since the generators would then give related numbers.
+        self._call(random.seed, derive_seed(seed, "random"))
+        self._call(np.random.seed, derive_seed(seed, "numpy") % 2**32)
+        if self._torch is not None:
+            self._torch.seed(derive_seed(seed, "torch"))
+
+    def call(self, function: Callable[..., T], *arguments: Any) -> T:
+        """`function(*arguments)`, drawing from these streams and leaving the caller's alone."""
+        if (torch := self._torch) is None:
+            return self._call(function, *arguments)
+        if not torch.drawn and torch.calls >= _CALLS_TO_WATCH_TORCH:
+            self._torch = None
+        return torch.call(self._call, function, *arguments)
+
+    def position(self) -> tuple[Any, ...]:
+        """Something that changes when a stream is first drawn from."""
+        numpy = self._numpy.state["state"]
+        return self._python, numpy["pos"], numpy["key"][0], self._torch and self._torch.drawn
+
+    def _call(self, function: Callable[..., T], *arguments: Any) -> T:
+        python, spare = _PYTHON_STATE.tobytes(), PYTHON_GENERATOR.gauss_next
+        numpy, numpy_spare = get_bit_generator(), _NUMPY_SPARE.tobytes()
+        try:
+            _PYTHON_STATE[:], PYTHON_GENERATOR.gauss_next = self._python, self._spare
+            set_bit_generator(self._numpy)
+            return function(*arguments)
+        finally:
+            self._python, self._spare = _PYTHON_STATE.tobytes(), PYTHON_GENERATOR.gauss_next
+            _PYTHON_STATE[:], PYTHON_GENERATOR.gauss_next = python, spare
+            set_bit_generator(numpy)
+            _NUMPY_SPARE[:] = numpy_spare
+
+
+class _TorchStream:
+    def __init__(self) -> None:
+        self._torch: Any = sys.modules["torch"]
+        self.calls, self.drawn = 0, False
+
+    def seed(self, seed: int) -> None:
+        self._state = self._torch.Generator().manual_seed(seed).get_state()
+
+    def call(self, function: Callable[..., T], *arguments: Any) -> T:
+        generator, before = self._torch.default_generator, self._state
+        callers = generator.get_state()
+        try:
+            generator.set_state(before)
+            return function(*arguments)
+        finally:
+            self._state, self.calls = generator.get_state(), self.calls + 1
+            self.drawn = self.drawn or not self._state.equal(before)
+            generator.set_state(callers)

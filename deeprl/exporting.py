@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from deeprl.errors import UserError, require_extra
+from deeprl.hardware import torch_defaults
 from deeprl.networks import FunctionFeatures
 from deeprl.runs.files import write_output
 from deeprl.runs.loading import load
@@ -22,6 +23,7 @@ from deeprl.trees import Tree, leaves, named_leaves, tree_map
 from deeprl.types import Task
 
 
+@torch_defaults()
 def export(
     run: str | os.PathLike[str],
     out: str | os.PathLike[str],

@@ -8,13 +8,12 @@ from pathlib import Path
 
 from PIL import Image
 
-from deeprl.envs.factories import Factory
 from deeprl.errors import UserError
 from deeprl.evaluation import Evaluation
 from deeprl.hardware import cpu_setup
 from deeprl.runs.assembly import final_evaluation_seed
 from deeprl.runs.files import write_output
-from deeprl.runs.loading import load, settings_with_env
+from deeprl.scoring import OtherEnv, tried_on
 from deeprl.settings import checked
 from deeprl.types import Count
 from deeprl.watching.display import has_display, offscreen
@@ -29,7 +28,7 @@ _DEFAULT_MAX_STEPS = {".gif": 2_000, ".mp4": 30_000}
 
 def play(
     run: str | os.PathLike[str],
-    *,
+    *overrides: str,
     out: str | os.PathLike[str] | None = None,
     q_values: bool = False,
     episodes: int = 1,
@@ -37,9 +36,12 @@ def play(
     seed: int | None = None,
     best: bool = False,
     trust: str | Collection[str] = (),
-    env: Factory | None = None,
+    env: OtherEnv = None,
 ) -> Evaluation:
-    """Show a stored agent in a window, or film it to `out`. Returns the episodes that ended."""
+    """Show a stored agent in a window, or film it to `out`. Returns the episodes that ended.
+
+    `overrides` and `env` choose another environment, as for `evaluate`.
+    """
     kind = "" if out is None else Path(out).suffix.lower()
     if out is not None and kind not in _ENCODERS:
         raise UserError(f"{out} must end in .gif or .mp4.")
@@ -48,9 +50,6 @@ def play(
     episodes = checked(episodes, Count, "episodes")
     limit = _DEFAULT_MAX_STEPS.get(kind)
     limit = limit if max_steps is None else checked(max_steps, Count, "max_steps")
-    settings = settings_with_env(run, trust, env)
-    agent = load(run, best=best, trust=trust).agent
-    seed = final_evaluation_seed(settings.seed if seed is None else seed)
 
     def frames() -> Iterator[Image.Image]:
         panel = QPanel(film.envs.task.choices, film.action_names)
@@ -59,14 +58,16 @@ def play(
                 return
             if q_values and shot.action is not None:
                 mask = None if shot.mask is None else shot.mask[0]
-                panel.update(agent.q_values(shot.observation)[0], mask, shot.action[0])
+                panel.update(trained.agent.q_values(shot.observation)[0], mask, shot.action[0])
             yield panel.beside(enlarged(shot.picture)) if q_values else enlarged(shot.picture)
 
     drawing = nullcontext() if out is None else offscreen()
-    with cpu_setup(1), drawing, closing(Film(agent, settings, seed)) as film:
-        every = ceil(film.rate / GIF_RATE) if kind == ".gif" else 1
-        if out is None:
-            show(frames(), film.rate, f"{settings.algo['name']} on {settings.env.id}")
-        else:
-            write_output(Path(out), _ENCODERS[kind](frames(), film.rate / every))
-    return Evaluation([x.score for x in film.episodes], [x.length for x in film.episodes])
+    with tried_on(run, overrides, env, best=best, trust=trust) as (settings, trained):
+        seed = final_evaluation_seed(settings.seed if seed is None else seed)
+        with cpu_setup(1), drawing, closing(Film(trained.agent, settings, seed)) as film:
+            every = ceil(film.rate / GIF_RATE) if kind == ".gif" else 1
+            if out is None:
+                show(frames(), film.rate, f"{settings.algo['name']} on {settings.env.id}")
+            else:
+                write_output(Path(out), _ENCODERS[kind](frames(), film.rate / every))
+    return Evaluation.of(film.episodes)

@@ -15,7 +15,7 @@ from deeprl.envs import make_envs
 from deeprl.envs.factories import id_of
 from deeprl.envs.making import probe
 from deeprl.errors import UserError
-from tests.helpers import outcome
+from tests.helpers import episodes, outcome
 from tests.probes import Cue, Unrepeatable
 from tests.test_envs import assert_same_steps, random_steps
 
@@ -281,3 +281,12 @@ def test_a_mask_that_first_appears_late_is_never_ignored():
     with pytest.raises(UserError, match=r"at step 100\..*env.masks=always"):
         random_steps(make_envs(id_of(Late)), 200)
     assert random_steps(make_envs(id_of(Late), masks="always"), 205)[-1].action == 0
+
+
+def test_a_run_on_global_randomness_resumes_exactly_however_it_was_evaluated(train):
+    common = "env=gym env.id=Careless-v0 env.kwargs.source=numpy algo=q_learning steps=300"
+    whole = train(common)
+    stop = [lambda progress: progress.step > 100 and progress.stop()]
+    stopped = train(f"{common} eval.every=35", callbacks=stop)
+    assert stopped.summary["steps"] < 300
+    assert episodes(deeprl.train(resume=stopped).path) == episodes(whole.path)

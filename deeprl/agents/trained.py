@@ -7,6 +7,7 @@ import numpy as np
 from deeprl.actions import masked
 from deeprl.agents.base import Agent
 from deeprl.errors import UserError
+from deeprl.hardware import torch_defaults
 from deeprl.spaces import as_array, space_tree
 from deeprl.trees import Tree, leaves, tree_map
 from deeprl.types import Task
@@ -20,12 +21,14 @@ class TrainedAgent:
         self._spaces = space_tree(task.observation_space)
         self._padding = task.choices.exist if task.choices.padded else None
 
+    @torch_defaults()
     def q_values(self, observation: Any) -> np.ndarray:
         """The expected discounted return of each action, or of each choice in each dimension."""
         batch, single = self._as_batch(observation)
         q = masked(self.agent.q_values(batch), self._padding)
         return q[0] if single else q
 
+    @torch_defaults()
     def act(self, observation: Any, mask: Any = None) -> Any:
         """The best action that `mask` allows, in the environment's own action space."""
         batch, single = self._as_batch(observation)

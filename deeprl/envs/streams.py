@@ -49,6 +49,8 @@ class Streams:
         self._python, self._spare = bytes(_PYTHON_STATE), None
         # Workers do without torch, unless the environment imports it.
         self._torch = _TorchStream() if "torch" in sys.modules else None
+        self.call: Callable[..., Any] = self._call_with_torch if self._torch else self._call
+        """`call(function, *arguments)` draws from these streams, and leaves the caller's alone."""
         self.seed(seed)
 
     def seed(self, seed: int) -> None:
@@ -57,14 +59,6 @@ class Streams:
         self._call(np.random.seed, derive_seed(seed, "numpy") % 2**32)
         if self._torch is not None:
             self._torch.seed(derive_seed(seed, "torch"))
-
-    def call(self, function: Callable[..., T], *arguments: Any) -> T:
-        """`function(*arguments)`, drawing from these streams and leaving the caller's alone."""
-        if (torch := self._torch) is None:
-            return self._call(function, *arguments)
-        if not torch.drawn and torch.calls >= _CALLS_TO_WATCH_TORCH:
-            self._torch = None
-        return torch.call(self._call, function, *arguments)
 
     def position(self) -> tuple[Any, ...]:
         """Something that changes when a stream is first drawn from."""
@@ -83,6 +77,12 @@ class Streams:
             _PYTHON_STATE[:], PYTHON_GENERATOR.gauss_next = python, spare
             set_bit_generator(numpy)
             _NUMPY_SPARE[:] = numpy_spare
+
+    def _call_with_torch(self, function: Callable[..., T], *arguments: Any) -> T:
+        torch: Any = self._torch
+        if not torch.drawn and torch.calls >= _CALLS_TO_WATCH_TORCH:
+            self.call = self._call
+        return torch.call(self._call, function, *arguments)
 
 
 class _TorchStream:

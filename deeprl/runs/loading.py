@@ -9,7 +9,6 @@ from gymnasium.spaces import Box
 
 from deeprl.agents import Agent
 from deeprl.agents.trained import TrainedAgent
-from deeprl.envs.factories import Factory, register
 from deeprl.errors import UserError
 from deeprl.hardware import resolve_device, torch_defaults
 from deeprl.runs.assembly import acting_agent
@@ -47,15 +46,6 @@ def trusted_settings(run: str | os.PathLike[str], trust: str | Collection[str]) 
     """A run's settings, once it is safe to make its environments too."""
     settings = RunFolder(run).read_settings()
     check_trust(settings, as_names(trust))
-    return settings
-
-
-def settings_with_env(
-    run: str | os.PathLike[str], trust: str | Collection[str], factory: Factory | None
-) -> Settings:
-    settings = trusted_settings(run, trust)
-    if factory is not None:
-        register(settings.env.id, factory)
     return settings
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 def _pin_old_defaults(config: dict[str, Any]) -> None:
     env = config["env"]
+    env.setdefault("masks", "reset")  # its agents were built without those that come otherwise
     # Format 1 gave each action name of an MDP file its own number, however many there were.
     if env["id"] == "deeprl/MDP-v0":
         env.setdefault("kwargs", {})["numbered_by_name"] = True

@@ -12,7 +12,7 @@ from deeprl.comparing.results import Result, find_results
 # These say where a run lies and how it was watched, not what it learnt.
 _INCIDENTAL = re.compile(
     r"(seed|run_dir|files|overrides|format_version|threads|graphs"
-    r"|env\.(id|name|path|workers|kwargs\.numbered_by_name)"
+    r"|env\.(id|name|path|workers|single_copy|kwargs\.numbered_by_name)"
     r"|eval\.(every|episodes)|log\..*|checkpoint\..*)$"
 )
 _KWARGS, _HELD_OUT = ("env.kwargs.", "eval.env.kwargs."), "eval.env."

@@ -18,10 +18,10 @@ from deeprl.planning import (
     mdp_from_table,
     policy_evaluation,
     policy_iteration,
+    read_mdp,
     value_iteration,
 )
-
-planners = pytest.mark.parametrize("solve", [value_iteration, policy_iteration])
+from tests.test_planning import planners
 
 
 def sure(to, reward=0):
@@ -184,6 +184,18 @@ def test_own_action_names_cost_linear_memory_and_few_iterations(solve):
     assert solution.iterations < (size / 2 if solve is value_iteration else 20)
 
 
+def test_states_that_are_linked_at_random_are_solved_without_factors(monkeypatch):
+    rng, size = random.Random(0), 3_000
+
+    def gamble():
+        return [(0.25, rng.randrange(size), rng.random()) for _ in range(4)]
+
+    table = {s: {(s, a): gamble() for a in range(2)} for s in range(size)}
+    mdp = mdp_from_table(table, 0, gamma=0.9)
+    monkeypatch.delattr("deeprl.planning.equations._by_factors")
+    assert policy_iteration(mdp).values == pytest.approx(value_iteration(mdp).values, rel=1e-12)
+
+
 def test_a_sparse_q_reads_like_the_array():
     q = policy_iteration(mdp_from_table(corridor(600), 0, [600], 0.999)).q
     dense, some = np.asarray(q), np.array([0, 5, 600])
@@ -215,7 +227,7 @@ def test_agents_count_each_states_own_actions_from_zero(train, algo):
     write_mdp(corridor(700), start=698)
     run = train(f"algo={algo} env=mdp env.path=own.yaml")
     assert run.summary["eval_return_mean"] == 2 and len(run.agent.q_values(698)) == 3
-    mdp = deeprl.planning.read_mdp("own.yaml")
+    mdp = read_mdp("own.yaml")
     assert mdp.action_name(698, run.agent.act(698)) == "on698"
 
 

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import csr_array, eye_array
-from scipy.sparse.linalg import splu
 
 from deeprl.errors import UserError
+from deeprl.planning.equations import solve
 from deeprl.planning.mdp import EPSILON, MDP
 from deeprl.planning.undiscounted import chain, endless_states, unbounded
 
@@ -43,22 +42,8 @@ def values_of(mdp: MDP, pi: np.ndarray, horizon: int | None = None) -> np.ndarra
             raise unbounded(mdp, earning[mdp.pair_state] & (paid != 0))
         passing = ~endless
     if passing.any():
-        V[passing] = _solve(mdp.gamma * T[passing][:, passing], R[passing])
+        V[passing] = solve(mdp.gamma * T[passing][:, passing], R[passing])
     return V
-
-
-def _solve(T: csr_array, R: np.ndarray) -> np.ndarray:
-    equations = (eye_array(len(R)) - T).tocsc()
-    try:
-        # With pivots on the diagonal, a state's value is computed from the states that it can
-        # reach and no others, whose rewards may be so large as to swamp it.
-        factors = splu(equations, diag_pivot_thresh=0)
-    except RuntimeError:
-        raise UserError(
-            "A loop in this MDP ends too rarely for its value to be computed. Lower gamma."
-        ) from None
-    V = factors.solve(R)
-    return V + factors.solve(R - equations @ V)
 
 
 def _probabilities(mdp: MDP, policy: PolicyLike) -> np.ndarray:

@@ -7,8 +7,9 @@ compared, so rewards of very different sizes can stand side by side.
 from itertools import count
 
 import numpy as np
-from scipy.sparse.csgraph import dijkstra
 
+from deeprl.errors import UserError
+from deeprl.planning.equations import width
 from deeprl.planning.evaluation import values_of
 from deeprl.planning.mdp import EPSILON, MDP
 from deeprl.planning.solution import Solution
@@ -37,8 +38,10 @@ def value_iteration(mdp: MDP, sweeps: int | None = None, tolerance: float = 0.0)
     times itself. Some MDPs would take billions of sweeps, such as one in which waiting costs 1 and
     leaving costs 1e9. Without `sweeps`, policy iteration takes over once that is the quicker way.
     """
+    if sweeps is not None and not (sweeps >= 1 and sweeps % 1 == 0):
+        raise UserError(f"sweeps must be a whole number from 1 up, or None, not {sweeps}.")
     if mdp.gamma == 1 and sweeps is None and (loops := paying_loops(mdp)):
-        _sweep_until_still(loops, None, tolerance)
+        _sweep_until_still(loops, None, tolerance)  # raises if their gain is endless
     return _sweep_until_still(mdp, sweeps, tolerance)
 
 
@@ -144,14 +147,12 @@ def _real_change(
 
 
 def _sweeps_worth_making(mdp: MDP) -> int:
-    """An exact solve is cheap if few states lie at each distance from the start.
+    """An exact solve is cheap if the MDP is narrow, as a corridor is.
 
     Otherwise it may need memory for every pair of states, and is the last resort.
     """
     moves = chain(mdp, np.ones(len(mdp.pair_state), bool))
-    steps = dijkstra(moves, indices=[int(mdp.start.argmax())], unweighted=True, min_only=True)
-    _, sizes = np.unique(steps[~mdp.ends], return_counts=True)
-    return _MANY_SWEEPS if sizes.max() <= _NARROW_STATES else 10 * len(mdp.states)
+    return _MANY_SWEEPS if width(moves) <= _NARROW_STATES else 10 * len(mdp.states)
 
 
 def _refuse_endless_gain(mdp: MDP, Q: np.ndarray, change: np.ndarray) -> None:

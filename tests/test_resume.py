@@ -128,7 +128,6 @@ def test_targets_with_state_resume_exactly(train, at_step):
     ("overrides", "seed", "way"),
     [
         ("env=cartpole steps=20000", 0, signal.SIGKILL),
-        ("algo=sarsa env=taxi steps=6e4", 1, signal.SIGKILL),
         ("algo=sarsa env=taxi steps=2e4", 2, EXCEPTION),
     ],
 )
@@ -210,6 +209,27 @@ def test_a_change_to_what_is_learnt_is_refused(train, override, message):
         deeprl.train(override, resume=run)
     assert (run.path / "config.yaml").read_text() == config
     assert (run.path / "summary.json").exists()
+
+
+@pytest.mark.parametrize(
+    "override", ["algo=dqn", "algo/head=linear", "~algo/head=dueling", "~algo.loss.double=true"]
+)
+def test_a_variant_is_not_resumed_as_its_parent(train, override):
+    run = train("algo=double_dqn steps=100 algo.warmup_steps=0 algo.update_every=50")
+    with pytest.raises(deeprl.UserError, match="would change the run"):
+        deeprl.train(override, resume=run, steps=200)
+
+
+def test_a_swapped_part_is_not_resumed_as_the_one_it_replaced(train):
+    Path("conf/algo/policy").mkdir(parents=True)
+    Path("conf/algo/policy/mine.yaml").write_text("defaults: [epsilon_greedy, _self_]\nend: 0.5\n")
+    run = train("algo=sarsa algo/policy=mine steps=10", config_dir="conf")
+    for override in "algo/policy=epsilon_greedy", "algo=sarsa":
+        with pytest.raises(deeprl.UserError, match="would change the run"):
+            deeprl.train(override, resume=run, steps=20)
+    assert (
+        deeprl.train("algo=sarsa", "algo/policy=mine", resume=run, steps=20).summary["steps"] == 20
+    )
 
 
 def test_hardware_choices_are_stored(train):

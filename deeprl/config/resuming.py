@@ -33,7 +33,19 @@ def amend(settings: Settings, overrides: list[Override], run: str) -> Settings:
                 f"{override.input_line} would change the run, so it cannot go with resume. "
                 f"To start a new run from its weights, use init_from={run}"
             )
+    _refuse_plain_algorithm(settings, {x.key_or_group for x in overrides}, run)
     return parse_settings(config)
+
+
+def _refuse_plain_algorithm(settings: Settings, given: set[str], run: str) -> None:
+    """`algo=dqn` alone names DQN with its own parts, which is not a run that swapped one."""
+    swaps = {line.partition("=")[0].lstrip("+~"): line for line in settings.overrides}
+    missing = [line for key, line in swaps.items() if key.startswith("algo/") and key not in given]
+    if "algo" in given and missing:
+        raise UserError(
+            f"algo={settings.algo['name']} would change the run, which has {' '.join(missing)}. "
+            f"Repeat that too or leave algo= out, or start a new run with init_from={run}"
+        )
 
 
 def _every_level(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:

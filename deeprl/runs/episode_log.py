@@ -8,7 +8,7 @@ from pathlib import Path
 
 from deeprl.errors import UserError
 from deeprl.runs.files import reading, write_atomically
-from deeprl.runs.records import COLUMNS, INFO_PREFIX, read_cells
+from deeprl.runs.records import COLUMNS, INFO_PREFIX, info_column, read_cells
 from deeprl.types import Episode, State
 
 _MOST_UNWRITTEN_ROWS = 5_000
@@ -39,7 +39,7 @@ class EpisodeLog:
 
     def flush(self) -> None:
         entries, self._unwritten = self._unwritten, []
-        names = dict.fromkeys(INFO_PREFIX + key for *_, episode in entries for key in episode.info)
+        names = dict.fromkeys(info_column(key) for *_, episode in entries for key in episode.info)
         if new := [name for name in names if name not in self._columns]:
             self._columns, rows = read_cells(self._path)
             self._columns += new
@@ -86,7 +86,7 @@ class EpisodeLog:
     def _info_cells(self, info: Mapping[str, float]) -> str:
         if len(self._columns) == len(COLUMNS):
             return ""
-        cells = {INFO_PREFIX + key: f"{value:.12g}" for key, value in info.items()}
+        cells = {info_column(key): f"{value:.12g}" for key, value in info.items()}
         return "".join(f",{cells.get(name, '')}" for name in self._columns[len(COLUMNS) :])
 
     def _rewrite(self, rows: Iterable[Sequence[str]]) -> None:

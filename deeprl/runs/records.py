@@ -19,6 +19,10 @@ class Curve(NamedTuple):
     value: np.ndarray
 
 
+def info_column(key: str) -> str:
+    return INFO_PREFIX + key.rstrip()  # spaces around a name are padding to a reader
+
+
 def read_episodes(path: Path, finished: bool = True) -> dict[str, np.ndarray]:
     """The columns of an episodes.csv. Under `info/KEY`, an episode that lacked the key has NaN.
 
@@ -48,7 +52,7 @@ def read_cells(path: Path, whole_lines_only: bool = False) -> tuple[list[str], l
         delimiter = max(",;\t", key=header.count)
         lines = csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True)
         names, *rows = [row for row in lines if "".join(row).strip()] or [list(COLUMNS)]
-        names = [x.strip().lower() if x.strip().lower() in COLUMNS else x for x in names]
+        names = [x.lower() if x.lower() in COLUMNS else x for x in map(str.strip, names)]
         if not set(names) >= set(COLUMNS):
             raise ValueError(f"its first line must name {', '.join(COLUMNS)}, parted by commas")
         if rows and not text.endswith("\n") and len(rows[-1]) < len(names):

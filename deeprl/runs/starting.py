@@ -113,9 +113,8 @@ def _continue(
         )
     with _set_up(settings) as (envs, agent, close_envs):
         check_disk(settings, agent, already_stored=folder.size_bytes())
-        if settings.eval.env != folder.read_settings().eval.env:
+        if new_held_out := settings.eval.env != folder.read_settings().eval.env:
             settings = folder.adopt_held_out(settings)
-            folder.forget_best_score()
         training = Training(settings, folder, envs, agent, clock, checkpoints, callbacks)
         if state is None:
             _take_initial_weights(settings, agent, envs.task)
@@ -123,6 +122,8 @@ def _continue(
             with reading(checkpoints.path):
                 agent.load_state_dict(state["agent"])
             training.restore(state)
+        if new_held_out:
+            folder.forget_best_score()
         training.run(close_envs)
     return settings
 

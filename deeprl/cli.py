@@ -103,6 +103,7 @@ def _parser() -> argparse.ArgumentParser:
     plot("words", nargs="+", metavar="RUN_OR_SWEEP", help="runs, or folders of runs")
     plot("--out", metavar="FILE", help="a .png, .svg or .pdf for the curves")
     plot("--x", choices=["steps", "seconds"], default="steps", help="default: steps")
+    plot("--y", default="return", metavar="NAME", help="return (default), or a figure from info")
     export("--out", metavar="FILE.onnx", required=True)
     return parser
 

@@ -14,7 +14,7 @@ from deeprl.evaluation import Evaluation
 from deeprl.hardware import cpu_setup, torch_defaults
 from deeprl.runs.assembly import final_evaluation_seed, score, task_of
 from deeprl.runs.global_random import seeded_globals
-from deeprl.runs.held_out import check_fit, functions_forgotten
+from deeprl.runs.held_out import check_fit, check_numbering, functions_forgotten
 from deeprl.runs.loading import load, trusted_settings
 from deeprl.settings import EvalSettings, Settings, checked
 
@@ -67,4 +67,5 @@ def tried_on(
 
             settings = replace(settings, env=chosen_env(stored, overrides, env))
             check_fit(trained.task, task_of(settings), settings.env.id)
+            check_numbering(stored.env, settings.env)
         yield settings, trained

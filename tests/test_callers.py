@@ -138,10 +138,18 @@ def test_the_callers_torch_modes_change_nothing(train, mode):
         before = torch_modes()
         run = train(overrides, callbacks=[lambda _: torch.set_grad_enabled(False)])
         assert deeprl.evaluate(run).returns == expected.summary["eval_returns"]
-        agent = deeprl.load(run)
+        np.testing.assert_array_equal(deeprl.load(run).q_values(np.ones(4)), q_values)
+        deeprl.play(run, out="a.gif", max_steps=2, q_values=True)
         assert torch_modes() == before
     assert outcome(run.path) == outcome(expected.path)
-    np.testing.assert_array_equal(agent.q_values(np.ones(4)), q_values)
+
+
+def test_export_ignores_the_callers_torch_modes(train):
+    run = train("steps=100 algo.warmup_steps=0 algo.update_every=50")
+    deeprl.export(run, "expected.onnx")
+    with float64(), torch.inference_mode(), torch.autocast("cpu"):
+        deeprl.export(run, "a.onnx")
+    assert Path("a.onnx").read_bytes() == Path("expected.onnx").read_bytes()
 
 
 class DrawsFromGlobals(RandomAgent):

@@ -135,3 +135,21 @@ def test_a_held_out_mdp_file_travels_with_the_run(train):
     shutil.move(run.path, "moved")
     assert deeprl.evaluate("moved").mean == 2
     assert deeprl.evaluate("moved", "env.path=3.yaml").mean == 3
+
+
+def test_an_mdp_file_that_numbers_its_actions_otherwise_is_refused(train):
+    actions = ["good: {to: end, reward: 1}", "bad: {to: end}"]
+    for name, order in ("a", 1), ("b", -1):
+        state = ", ".join(actions[::order])
+        Path(f"{name}.yaml").write_text(f"start: s\nends: [end]\nstates:\n  s: {{{state}}}\n")
+    overrides = "algo=value_iteration env=mdp env.path=a.yaml"
+    with pytest.raises(deeprl.UserError, match="in the same order"):
+        train(f"{overrides} eval.env.kwargs.path=b.yaml")
+    with pytest.raises(deeprl.UserError, match="in the same order"):
+        deeprl.evaluate(train(overrides), "env.path=b.yaml")
+
+
+def test_play_shows_a_variant(train, capsys):
+    run = train("algo=random steps=10")
+    assert main(["play", str(run.path), "env.kwargs.max_episode_steps=2", "--out", "a.gif"]) == 0
+    assert "return 2 in 2 steps" in capsys.readouterr().out

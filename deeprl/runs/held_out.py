@@ -6,10 +6,12 @@ from typing import Any
 
 import gymnasium as gym
 
+from deeprl.envs import MDP_FILE_ID
 from deeprl.envs.factories import PREFIX
 from deeprl.errors import UserError
+from deeprl.planning import read_mdp
 from deeprl.runs.assembly import task_of
-from deeprl.settings import Settings, Variant
+from deeprl.settings import EnvSettings, Settings, Variant
 from deeprl.spaces import space_tree
 from deeprl.trees import tree_map
 from deeprl.types import Task
@@ -40,6 +42,17 @@ def check_fit(trained: Task, other: Task, name: str) -> None:
             raise UserError(
                 f"The agent cannot be evaluated on {name}, whose {what} are {its} and not {own}. "
                 "Choose an environment with the same spaces."
+            )
+
+
+def check_numbering(trained: EnvSettings, other: EnvSettings) -> None:
+    """An MDP file numbers its states and actions in the order in which it names them."""
+    if trained.id == other.id == MDP_FILE_ID:
+        own, its = (read_mdp(env.shaping["kwargs"]["path"]) for env in (trained, other))
+        if (list(own.states), list(own.actions)) != (list(its.states), list(its.actions)):
+            raise UserError(
+                f"The agent cannot be evaluated on {other.kwargs['path']}. It must name the same "
+                f"states and actions as {trained.kwargs['path']}, in the same order."
             )
 
 

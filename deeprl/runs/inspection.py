@@ -1,7 +1,7 @@
 """Looking at an agent in training: evaluations, callbacks and pictures, none of which alter it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 import numpy as np
 
@@ -40,7 +40,7 @@ class Inspection:
     ) -> None:
         self._settings, self._folder, self._envs, self._agent = settings, folder, envs, agent
         self._clock, self._released = clock, released
-        self._first_observation = envs.observation
+        self._first_observation, self._was_finite = envs.observation, False
         self.under_way = False
         """Whether training stands still for an inspection. It stays true after one that failed."""
 
@@ -51,14 +51,19 @@ class Inspection:
         return copy
 
     def refuse_divergence(self) -> None:
-        """Weights can be finite and still overflow, and a user's agent may check nothing."""
-        with seeded_globals(0), np.errstate(all="ignore"):
+        """Weights can be finite and still overflow, and a user's agent may check nothing.
+
+        Values that have never been finite are the agent's own choice, as with an optimistic start.
+        """
+        with seeded_globals(0), np.errstate(all="ignore"), suppress(NotImplementedError):
             values = self.frozen_agent().q_values(self._first_observation).max(-1)
-        if not np.isfinite(values).all():
-            raise NotFiniteError(
-                f"A Q-value became NaN or infinite at step {self._envs.steps:,}. "
-                "Try a lower algo.lr."
-            )
+            if np.isfinite(values).all():
+                self._was_finite = True
+            elif self._was_finite:
+                raise NotFiniteError(
+                    f"A Q-value became NaN or infinite at step {self._envs.steps:,}. "
+                    "Try a lower algo.lr."
+                )
 
     def evaluate(self, seed: int, each_step: Callable[[], None]) -> Evaluation:
         """Score the agent, and keep it as the run's best if it is."""
@@ -92,11 +97,12 @@ class Inspection:
     def illustrate(self, regret: Regret | None, console: Console) -> dict[str, bytes]:
         """Print the table and write the pictures. Returns them and the clip, for TensorBoard."""
         with self._aside("pictures"):
-            agent, env = self.frozen_agent(), self._envs.example
-            pictures = draw_pictures(agent, env, regret)
+            # No name here may hold the example: it may keep a licence for as long as it lives.
+            agent = self.frozen_agent()
+            pictures = draw_pictures(agent, self._envs.example, regret)
             for name, png in pictures.items():
                 write_atomically(self._folder.path / f"{name}.png", png)
-            console.table(value_table(agent, env))
+            console.table(value_table(agent, self._envs.example))
             if self._settings.log.clip and (gif := self._clip(agent, console)):
                 pictures["video/clip"] = gif
         return pictures

@@ -22,7 +22,7 @@ from deeprl.runs.checkpoints import Checkpoints
 from deeprl.runs.files import config_version, reading
 from deeprl.runs.folder import RunFolder, check_storable_settings, read_agent
 from deeprl.runs.global_random import seeded_globals
-from deeprl.runs.held_out import check_fit, held_out_task
+from deeprl.runs.held_out import check_fit, check_numbering, held_out_task
 from deeprl.runs.loading import agent_path, load, load_weights
 from deeprl.runs.preflight import check_budget, check_disk, check_memory
 from deeprl.runs.records import Curve, read_cells, read_episodes, read_history
@@ -88,6 +88,7 @@ def resume(folder: RunFolder, settings: Settings, callbacks: Sequence[Callback] 
     """Continue the run in `folder`. `settings` are its own, but for what may change."""
     clock = Stopwatch()
     settings = resolve_hardware(settings)
+    check_storable_settings(settings)
     with folder.locked():
         finished_at = folder.read_summary()["steps"] if folder.summary.exists() else None
         if finished_at is not None and 0 <= finished_at - settings.steps < settings.env.num_envs:
@@ -158,6 +159,7 @@ def _set_up(settings: Settings) -> Iterator[tuple[Envs, Agent, Callable[[], None
         envs = opened.enter_context(closing(training_envs(settings)))
         if held_out is not None:
             check_fit(envs.task, held_out, "eval.env")
+            check_numbering(settings.env, settings.for_evaluation().env)
         yield envs, _checked_agent(settings, envs), opened.close
 
 

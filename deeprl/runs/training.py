@@ -59,6 +59,7 @@ class Training:
         self._last = {"log": 0 if settings.steps else -1, "eval": 0, "save": -1, "pictures": -1}
         self._unreported: dict[str, float] = {}  # logged, but not yet seen by the callbacks
         self._final: Evaluation | None = None
+        self._set_next_save()
 
     def restore(self, state: State) -> None:
         """Take up a checkpoint whose agent is loaded already."""
@@ -70,6 +71,7 @@ class Training:
         self._clock.add(state["seconds"])
         self._last, self._unreported = state["last"], state["unreported"]
         set_global_state(state["global_random"])
+        self._inspection.refuse_divergence()  # to learn that its values were finite here
         if state["final"] and self._envs.steps >= self._settings.steps:
             self._final = Evaluation(**state["final"])
 
@@ -99,7 +101,6 @@ class Training:
         step, seconds = self._envs.steps, self._clock.seconds()
         self._recorder.open(step, seconds, self._settings, settings_as_yaml(self._settings))
         self._episodes.open()
-        self._set_next_save()
         if self._last["save"] < 0:
             # From here on, a run without a checkpoint has lost it, and that of init_from may go.
             self._save()

@@ -9,6 +9,8 @@ from deeprl.envs import make_envs
 from deeprl.errors import UserError
 from deeprl.evaluation import play
 from deeprl.loop import interact
+from deeprl.runs.migrations import envs as migrations
+from deeprl.seeding import derive_seed
 
 
 def random_steps(envs, steps, agent=None):
@@ -114,3 +116,26 @@ def test_parallel_evaluation_does_not_favour_short_episodes():
     envs.envs[0]._max_episode_steps, envs.envs[1]._max_episode_steps = 1, 5
     _, lengths = play(RandomAgent(envs.task), envs, episodes=6)
     assert sorted(lengths) == [1, 1, 1, 5, 5, 5]
+
+
+def test_the_state_of_format_1s_workers_is_taken_up():
+    seeds = 7, derive_seed(7, 1)
+    shares = [make_envs("Taxi-v4", count, seed) for count, seed in zip((2, 1), seeds, strict=True)]
+    for share in shares:
+        random_steps(share, 30 * share.task.num_envs)
+    parts = [state | {"random": state["randoms"][0]} for state in (x.state_dict() for x in shares)]
+    checkpoint = {"envs": {"steps": 90, "workers": parts}}
+    migrations.FROM_FORMAT_1["checkpoint"](checkpoint)
+    with closing(make_envs("Taxi-v4", 3, workers=2)) as envs:
+        assert envs.load_state_dict(checkpoint["envs"])
+        assert envs.observation.tolist() == [x for share in shares for x in share.observation]
+
+
+@pytest.mark.parametrize(
+    ("id", "pinned"),
+    [("CartPole-v1", {"action_bins": None}), ("my:Env-v0", {"action_bins": 3, "masks": "reset"})],
+)
+def test_format_1s_bins_and_masks_are_kept_where_they_matter(id, pinned):
+    config = {"env": {"id": id, "action_bins": 3}}
+    migrations.FROM_FORMAT_1["config"](config)
+    assert config["env"] == {"id": id} | pinned

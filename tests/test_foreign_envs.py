@@ -78,6 +78,16 @@ class SharedCue(Cue):
     bit = property(lambda _: SharedCue.hidden, lambda _, x: setattr(SharedCue, "hidden", x))
 
 
+class UnseededCue(Cue):
+    def reset(self, *, seed=None, options=None):
+        self.bit = SYSTEM.randrange(2)
+        return self.show(self.bit), {}
+
+
+class SharedUnseededCue(SharedCue, UnseededCue):
+    pass
+
+
 class Counting(Walk):
     """Shares a count of steps, and alternates between two levels."""
 
@@ -91,7 +101,8 @@ class Counting(Walk):
         return self.level + next(self.total) / 1e3
 
 
-SYSTEM = random.SystemRandom()
+# It ignores every seed. The fixed one keeps the tests repeatable.
+SYSTEM = random.Random(0)
 gym.register("Licensed-v0", Licensed)
 gym.register("Shared-v0", Shared)
 
@@ -103,7 +114,8 @@ gym.register("Shared-v0", Shared)
         (Shared, "share one simulator"),
         (SharedCue, "share one simulator"),
         (SharedAndUnseeded, "share one simulator"),
-        *((env, None) for env in (Walk, Cue, Unseeded, Counting, Unrepeatable)),
+        (SharedUnseededCue, "share one simulator"),
+        *((env, None) for env in (Walk, Cue, Unseeded, UnseededCue, Counting, Unrepeatable)),
     ],
 )
 def test_environments_that_allow_one_copy_are_told_from_the_rest(env, reason):

@@ -2,7 +2,7 @@
 
 import re
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from math import isfinite
 from typing import Any
@@ -92,12 +92,12 @@ def _as_number(reward: Any) -> float:
     )
 
 
-def five_parts(result: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+def five_parts(result: Any) -> tuple[Any, Any, Any, Any, Any]:
     try:
         observation, reward, terminated, truncated, info = result
     except (TypeError, ValueError):
         raise _malformed(_STEP_FORM, _STEP_REMEDY, _described(result)) from None
-    if not isinstance(info, dict):
+    if not isinstance(info, Mapping):
         raise _malformed(_STEP_FORM, _STEP_REMEDY, f"its info is {_described(info)}")
     return observation, reward, terminated, truncated, info
 

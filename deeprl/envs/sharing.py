@@ -7,7 +7,8 @@ from contextlib import contextmanager, suppress
 import numpy as np
 
 from deeprl.envs.base import Envs
-from deeprl.trees import leaves
+from deeprl.trees import Tree, leaves
+from deeprl.types import State
 
 _STEPS = 24
 # Chance sorts this many plays of each kind apart once in 10^9 times.
@@ -53,7 +54,7 @@ def _why_not_side_by_side(first: Envs, second: Envs) -> str | None:
     return None
 
 
-def _disturbs(first: Envs, second: Envs, start: dict) -> bool:
+def _disturbs(first: Envs, second: Envs, start: State) -> bool:
     """Whether some number that `first` gives tells the plays with `second` from those without.
 
     Every play has the same seed and actions. An environment that ignores its seed differs from
@@ -74,9 +75,11 @@ def _apart(some: list[np.ndarray], others: list[np.ndarray]) -> bool:
     return bool((below | above).any())
 
 
-def _play(envs: Envs, other: Envs | None, start: dict, steps: int = _STEPS) -> np.ndarray:
+def _play(envs: Envs, other: Envs | None, start: State, steps: int = _STEPS) -> np.ndarray:
     """What `envs` gave at each step, as numbers. The last says whether it failed."""
     record, failed = np.zeros((steps, _FEATURES + 2)), False
+    # Under random starts, a disturbance may show only as two results of one state and action.
+    causes, effects = set(), set()
     mine, theirs = np.random.default_rng(1), np.random.default_rng(2)
     try:
         envs.load_state_dict(start)
@@ -86,12 +89,18 @@ def _play(envs: Envs, other: Envs | None, start: dict, steps: int = _STEPS) -> n
             if other is not None:
                 other.step(_any_allowed(other, theirs))
             step = envs.step(_any_allowed(envs, mine))
-            seen = np.concatenate([x.ravel() for x in leaves(step.next_observation)], dtype=float)
-            row[:-2] = np.bincount(np.arange(len(seen)) % _FEATURES, seen, _FEATURES)
-            row[-2:] = step.reward.sum(), len(step.finished)
+            row[:] = *_folded(step.next_observation), step.reward.sum(), len(step.finished)
+            causes.add(cause := (*_folded(step.observation), *step.action.flat))
+            effects.add((*cause, *row))
     except Exception:  # a fault of its own comes in both kinds of play, and training reports it
         failed = True
-    return np.append(record, failed)
+    return np.append(record, [len(effects) - len(causes), failed])
+
+
+def _folded(observation: Tree) -> np.ndarray:
+    """An observation of any size as a few sums."""
+    numbers = np.concatenate([leaf.ravel() for leaf in leaves(observation)], dtype=float)
+    return np.bincount(np.arange(len(numbers)) % _FEATURES, numbers, _FEATURES)
 
 
 def _any_allowed(envs: Envs, random: np.random.Generator) -> np.ndarray:

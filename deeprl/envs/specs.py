@@ -57,6 +57,11 @@ def find_spec(id: str) -> EnvSpec:
         spec = gym.registry[name]
     except (KeyError, gym.error.Error):
         raise UserError(_unknown(name, module)) from None
+    if spec.entry_point is None:
+        raise UserError(
+            f"{name} is registered only as a vector. In Python, pass "
+            f'env=lambda: gymnasium.make_vec("{id}", num_envs=...).'
+        )
     if str(spec.entry_point).startswith("gymnasium.envs.mujoco"):
         require_extra("mujoco", "mujoco")
     return spec
@@ -130,7 +135,7 @@ def can_render(spec: EnvSpec) -> bool:
 
 
 def check_kwargs(spec: EnvSpec, kwargs: dict[str, Any]) -> None:
-    if not kwargs or spec.entry_point is None:
+    if not kwargs:
         return
     parameters = inspect.signature(_creator(spec)).parameters
     if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters.values()):

@@ -44,13 +44,11 @@ class WorkerEnvs(JournaledEnvs):
         self._remotes: list[Remote] = []
         for share in self._shares:
             self._draw_seed(share.start)  # skipped, as by SerialEnvs
-        if single_copy:  # it cannot be opened later, beside the worker's
-            self.example.close()
         self._begin()
 
     @cached_property
-    def example(self) -> gym.Env:  # type: ignore[override]
-        return self._make()
+    def example(self) -> gym.Env | None:  # type: ignore[override]
+        return None if self.single_copy else self._make()
 
     def send(self, actions: np.ndarray) -> None:
         super().send(actions)
@@ -70,8 +68,8 @@ class WorkerEnvs(JournaledEnvs):
     def _close(self) -> None:
         while self._remotes:
             self._remotes.pop().close()
-        if "example" in vars(self) and not self.single_copy:
-            vars(self).pop("example").close()
+        if (example := vars(self).pop("example", None)) is not None:
+            example.close()
 
     def _simulate(self) -> Outcome:
         parts: list[Outcome] = self._answers()

@@ -46,6 +46,7 @@ class Choices:
         """What each choice means to the environment."""
         self.values[self.exist] = np.concatenate(options)
         self._entries = [sum(map(len, part)) for part in by_part]
+        self._joined_shape = (sum(self._entries),)
         self._as_they_are = isinstance(space, spaces.Discrete) and not space.start
 
     def __str__(self) -> str:
@@ -95,8 +96,8 @@ class Choices:
         flat = np.asarray(given, bool)
         if self.factored and flat.shape[-2:] == self.shape and not self.padded:
             flat = flat.reshape(*flat.shape[:-2], -1)
-        if flat.shape[-1:] != (entries := np.count_nonzero(self.exist),):
-            raise ValueError(f"must have {entries} entries")
+        if flat.shape[-1:] != self._joined_shape:
+            raise ValueError(f"must have {sum(self._entries)} entries")
         mask = flat
         if self.factored:
             mask = np.zeros(flat.shape[:-1] + self.shape, bool)

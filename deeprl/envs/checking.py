@@ -24,6 +24,9 @@ _RESET_REMEDY = (
     "Define it as `def reset(self, *, seed=None, options=None)`, and end it with "
     "`return observation, {}`."
 )
+# Built once, since building a union takes longer than the test that uses it.
+_NUMBERS, _FLAGS = float | int | np.floating | np.integer, bool | np.bool_
+_SEQUENCES, _NUMPY_VALUES = tuple | list, np.ndarray | np.generic
 _EMULATOR_BOOKKEEPING = {"env_id", "episode_frame_number", "frame_number", "lives"}
 
 
@@ -72,15 +75,13 @@ class Observations:
 
 
 def checked_reward(reward: Any) -> float:
-    reward = _as_number(reward)
+    reward = float(reward) if isinstance(reward, _NUMBERS) else _only_number(reward)
     if not isfinite(reward):
         raise BadDataError(f"gave the reward {reward}", "Rewards must be finite.", NotFiniteError)
     return reward
 
 
-def _as_number(reward: Any) -> float:
-    if isinstance(reward, int | float | np.floating | np.integer):
-        return float(reward)
+def _only_number(reward: Any) -> float:
     try:
         if not isinstance(reward, str):
             return float(np.asarray(reward).item())
@@ -113,7 +114,7 @@ def checked_step(result: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
 
 
 def checked_reset(result: Any) -> tuple[Any, dict[str, Any]]:
-    if not (isinstance(result, tuple | list) and len(result) == 2 and isinstance(result[1], dict)):
+    if not (isinstance(result, _SEQUENCES) and len(result) == 2 and isinstance(result[1], dict)):
         raise _malformed(_RESET_FORM, _RESET_REMEDY, f"it gave {_described(result)} with no info")
     return result[0], result[1]
 
@@ -153,9 +154,9 @@ def figures(info: dict[Any, Any]) -> dict[str, float]:
 
 
 def _is_number(value: Any) -> bool:
-    if isinstance(value, np.ndarray | np.generic):
+    if isinstance(value, _NUMPY_VALUES):
         return value.size == 1 and value.dtype.kind in "biuf"
-    return isinstance(value, int | float)
+    return isinstance(value, _NUMBERS)
 
 
 def _writer(layout: Tree, name: str) -> Callable[[Tree, int, Any], None]:
@@ -220,7 +221,7 @@ def _conformed(leaf: Any, name: str, value: Any) -> np.ndarray:
 
 
 def _flag(value: Any, name: str) -> bool:
-    if isinstance(value, bool | np.bool_):
+    if isinstance(value, _FLAGS):
         return bool(value)
     if (flag := np.asarray(value)).size != 1 or flag.item() not in (0, 1):
         raise _malformed(_STEP_FORM, _STEP_REMEDY, f"{name} is {value!r:.60}, not a boolean")

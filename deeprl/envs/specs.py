@@ -96,7 +96,7 @@ def _likely_module(name: str) -> str | None:
 def is_from_library(spec: EnvSpec) -> bool:
     """Whether it is known to keep Gymnasium's rules, as those that come with deeprl do."""
     entry = spec.entry_point
-    home = entry if isinstance(entry, str) else getattr(entry, "__module__", "")
+    home = entry if isinstance(entry, str) else getattr(entry, "__module__", None) or ""
     return (
         home.startswith(("gymnasium.", "ale_py.", "minatar.", "deeprl."))
         and not spec.id.startswith(factories.PREFIX)

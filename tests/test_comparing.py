@@ -13,6 +13,7 @@ from deeprl.comparing.groups import find_groups
 from deeprl.comparing.plotting import draw, smoothed
 from deeprl.comparing.statistics import estimate
 from deeprl.runs.records import read_episodes
+from tests.helpers import ROOT
 
 
 def write_run(name, score, seed=0, finished=True, env="Env-v0", algo="dqn", **settings):
@@ -125,6 +126,12 @@ def test_runs_scored_on_different_environments_are_kept_apart(train):
         for seed, held_out in enumerate(["", *["eval.env.kwargs.slip=0.5"] * 2])
     ]
     assert sizes(*runs) == [("value_iteration", 1), ("value_iteration eval.env.kwargs.slip=0.5", 2)]
+
+
+def test_a_format_1_run_is_grouped_with_a_new_run_of_the_same_command(train):
+    old = ROOT / "tests" / "stored" / "format1" / "value_iteration"
+    new = train("algo=value_iteration env=mdp seed=77", env={"path": old / "mdp.yaml"})
+    assert sizes(old, new) == [("value_iteration", 2)]
 
 
 def test_a_figure_from_info_is_tabulated_and_drawn():

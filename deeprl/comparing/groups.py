@@ -73,7 +73,11 @@ def _mark_what_follows_the_seed(runs: list[Result]) -> None:
             ]
             if given and "${seed}" in given[-1] and value == run.config.get("seed"):
                 run.config[key] = "seed"
-            elif not given and key.startswith(_KWARGS) and "env.name" in run.config:
+            elif (
+                not given
+                and key.startswith(_KWARGS)
+                and run.config.keys() >= {"env.name", "overrides"}
+            ):
                 from_file[run.config["env.name"], key].append(run.config)
     for (_, key), configs in from_file.items():
         seeds = [config.get("seed") for config in configs]

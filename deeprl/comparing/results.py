@@ -17,6 +17,7 @@ from deeprl.runs.records import INFO_PREFIX, read_episodes
 from deeprl.settings import flatten
 
 RETURN = "return"
+_UNSTATED_DEFAULTS: dict[str, Any] = {"env.masks": "auto", "env.wrappers": []}  # in format 1
 _MDP_COPIES = {"env.kwargs.path": "mdp.yaml", "eval.env.kwargs.path": "eval_mdp.yaml"}
 
 
@@ -71,6 +72,7 @@ def _read(folder: Path) -> Result:
     with reading(folder / "config.yaml"):
         config |= {key: str(config[key]) for key in ("algo.name", "env.id")}
         config["steps"] = float(config["steps"])
+    config = _UNSTATED_DEFAULTS | config
     if (path := folder / "summary.json").exists():
         with reading(path):
             stored = json.loads(path.read_bytes())

@@ -1,5 +1,6 @@
 """Environments as their owners write them: one copy only, global randomness, late masks."""
 
+import copy
 import itertools
 import pickle
 import random
@@ -227,6 +228,11 @@ def test_the_callers_generators_are_left_as_they_were(source):
     before = pickle.dumps((random.getstate(), np.random.get_state()))
     random_steps(make_envs("Careless-v0", 2, kwargs={"source": source}), 50)
     assert pickle.dumps((random.getstate(), np.random.get_state())) == before
+
+
+def test_an_agent_may_copy_the_example_to_look_ahead():
+    env = make_envs("Careless-v0", kwargs={"source": "random"}).example
+    assert copy.deepcopy(env).step(1)[0] == env.step(1)[0]
 
 
 def test_a_planner_is_scored_on_the_map_that_it_planned_for(train):

@@ -87,14 +87,13 @@ class Streams:
 
 class _TorchStream:
     def __init__(self) -> None:
-        self._torch: Any = sys.modules["torch"]
         self.calls, self.drawn = 0, False
 
     def seed(self, seed: int) -> None:
-        self._state = self._torch.Generator().manual_seed(seed).get_state()
+        self._state = sys.modules["torch"].Generator().manual_seed(seed).get_state()
 
     def call(self, function: Callable[..., T], *arguments: Any) -> T:
-        generator, before = self._torch.default_generator, self._state
+        generator, before = sys.modules["torch"].default_generator, self._state
         callers = generator.get_state()
         try:
             generator.set_state(before)

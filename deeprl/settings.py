@@ -71,13 +71,13 @@ class EvalSettings(Section):
     every: Count | None
     epsilon: Share
     max_steps: Count
-    env: Variant
+    env: Variant = msgspec.field(default_factory=Variant)
 
 
 class CheckpointSettings(Section):
     every: Count | None
-    seconds: Positive
     keep_replay: bool
+    seconds: Positive = 120
 
 
 class LogSettings(Section):

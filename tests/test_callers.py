@@ -176,6 +176,16 @@ def test_global_generators_belong_to_the_run_and_the_callers_are_left_alone(trai
     assert outcome(part.path)[0] == outcome(whole.path)[0]
 
 
+def test_the_callers_kind_of_numpy_generator_stays(train):
+    usual, own = np.random.get_bit_generator(), np.random.PCG64(1)
+    np.random.set_bit_generator(own)
+    try:
+        train("algo=random steps=10")
+        assert np.random.get_bit_generator() is own and own.state == np.random.PCG64(1).state
+    finally:
+        np.random.set_bit_generator(usual)
+
+
 @pytest.mark.parametrize("depth", [150, 5_000])
 @pytest.mark.parametrize("place", ["override", "file", "python"])
 def test_deep_nesting_gets_a_message(place, depth, capsys):

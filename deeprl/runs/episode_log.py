@@ -86,7 +86,7 @@ class EpisodeLog:
     def _info_cells(self, info: Mapping[str, float]) -> str:
         if len(self._columns) == len(COLUMNS):
             return ""
-        cells = {info_column(key): f"{value:.12g}" for key, value in info.items()}
+        cells = {info_column(key): f"{value:.16g}" for key, value in info.items()}
         return "".join(f",{cells.get(name, '')}" for name in self._columns[len(COLUMNS) :])
 
     def _rewrite(self, rows: Iterable[Sequence[str]]) -> None:

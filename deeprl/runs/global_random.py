@@ -16,14 +16,18 @@ from deeprl.types import State
 @contextmanager
 def seeded_globals(seed: int) -> Iterator[None]:
     """Seeds the generators for the block, and afterwards puts them back as they were."""
-    before = global_state()
-    random.seed(derive_seed(seed, "python"))
-    np.random.seed(derive_seed(seed, "numpy") % 2**32)
-    torch.default_generator.manual_seed(seed)
+    python, numpy = random.getstate(), np.random.get_state(legacy=False)
+    generator = np.random.get_bit_generator()  # the caller may have chosen another kind
     try:
-        yield
+        with torch.random.fork_rng(devices=[]):
+            random.seed(derive_seed(seed, "python"))
+            np.random.set_bit_generator(np.random.MT19937(derive_seed(seed, "numpy")))
+            torch.default_generator.manual_seed(seed)
+            yield
     finally:
-        set_global_state(before)
+        random.setstate(python)
+        np.random.set_bit_generator(generator)
+        np.random.set_state(numpy)
 
 
 def global_state() -> State:

@@ -6,7 +6,6 @@ from typing import Any
 
 def _upgrade_config(config: dict[str, Any]) -> None:
     config.setdefault("eval", {})["env"] = {"id": None, "kwargs": {}}
-    config.setdefault("checkpoint", {})["seconds"] = 120
 
 
 def _upgrade_checkpoint(state: dict[str, Any]) -> None:

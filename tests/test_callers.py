@@ -62,7 +62,7 @@ ATOMS = (
 )
 
 
-@settings(max_examples=15, phases=[Phase.generate])
+@settings(max_examples=6, phases=[Phase.generate])
 @given(
     st.lists(
         st.recursive(

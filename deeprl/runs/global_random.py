@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 import numpy as np
 import torch
+from numpy.random.mtrand import get_bit_generator, set_bit_generator
 
 from deeprl.seeding import derive_seed
 from deeprl.types import State
@@ -17,16 +18,16 @@ from deeprl.types import State
 def seeded_globals(seed: int) -> Iterator[None]:
     """Seeds the generators for the block, and afterwards puts them back as they were."""
     python, numpy = random.getstate(), np.random.get_state(legacy=False)
-    generator = np.random.get_bit_generator()  # the caller may have chosen another kind
+    generator = get_bit_generator()  # the caller may have chosen another kind
     try:
         with torch.random.fork_rng(devices=[]):
             random.seed(derive_seed(seed, "python"))
-            np.random.set_bit_generator(np.random.MT19937(derive_seed(seed, "numpy")))
+            set_bit_generator(np.random.MT19937(derive_seed(seed, "numpy")))
             torch.default_generator.manual_seed(seed)
             yield
     finally:
         random.setstate(python)
-        np.random.set_bit_generator(generator)
+        set_bit_generator(generator)
         np.random.set_state(numpy)
 
 

@@ -9,7 +9,6 @@ import gymnasium as gym
 from deeprl.envs import MDP_FILE_ID
 from deeprl.envs.factories import PREFIX
 from deeprl.errors import UserError
-from deeprl.planning import read_mdp
 from deeprl.runs.assembly import task_of
 from deeprl.settings import EnvSettings, Settings, Variant
 from deeprl.spaces import space_tree
@@ -48,6 +47,8 @@ def check_fit(trained: Task, other: Task, name: str) -> None:
 def check_numbering(trained: EnvSettings, other: EnvSettings) -> None:
     """An MDP file numbers its states and actions in the order in which it names them."""
     if trained.id == other.id == MDP_FILE_ID:
+        from deeprl.planning import read_mdp  # SciPy is slow to import
+
         own, its = (read_mdp(env.shaping["kwargs"]["path"]) for env in (trained, other))
         if (list(own.states), list(own.actions)) != (list(its.states), list(its.actions)):
             raise UserError(

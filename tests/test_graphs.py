@@ -10,6 +10,7 @@ from deeprl.acceleration import Graph
 from deeprl.losses import TDLoss
 from deeprl.replay import UniformSampler
 from tests.helpers import NETWORK_CASES, outcome, trained_briefly
+from tests.probes import WithDropout
 
 CPU = torch.device("cpu")
 
@@ -24,8 +25,12 @@ def test_graphs_give_the_same_bits_as_eager_calls(overrides):
     assert replayed.metrics() == eager.metrics()
 
 
-def test_a_users_layer_is_replayed_with_its_dropout():
-    overrides = "algo.encoder._target_=tests.probes.WithDropout"
+class OptedIn(WithDropout):
+    replayable = True
+
+
+def test_a_users_layer_that_opts_in_is_replayed_with_its_dropout():
+    overrides = f"algo.encoder._target_={__name__}.OptedIn"
     agent = trained_briefly(overrides)
     assert agent.graphs["update"].replaying
     assert not torch.equal(agent.graphs["act"]().clone(), agent.graphs["act"]())
@@ -133,13 +138,9 @@ class NestedLoss(TDLoss):
 
 
 class CoinLoss(TDLoss):
-    def __init__(self):
-        super().__init__()
-        self.coin = np.random.default_rng(0)
-
     def __call__(self, online, target, batch):
         terms = super().__call__(online, target, batch)
-        return terms._replace(loss=terms.loss * (self.coin.random() > 0.1))
+        return terms._replace(loss=terms.loss * (random.random() > 0.1))
 
 
 class RebindingLoss(TDLoss):
@@ -178,4 +179,13 @@ class GlobalLoss(TDLoss):
 def test_a_users_python_state_is_never_frozen(train, override, capsys):
     runs = [train(f"{override} steps=2500 graphs={on} log.quiet=false") for on in (True, False)]
     assert outcome(runs[0].path) == outcome(runs[1].path)
-    assert capsys.readouterr().out.count("Python state changed") == 1
+    assert capsys.readouterr().out.count("does not set replayable = True") == 1
+
+
+def test_a_users_hook_on_one_of_our_layers_runs_every_time():
+    layer, x, calls = torch.nn.Linear(1, 1), torch.zeros(1), []
+    layer.register_forward_hook(lambda *_: calls.append(1))
+    graph = Graph(lambda: layer(x), CPU, [layer])
+    for _ in range(10):
+        graph()
+    assert len(calls) == 10

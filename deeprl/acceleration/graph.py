@@ -7,11 +7,12 @@ from typing import Any, Generic, TypeVar
 import torch
 
 from deeprl.acceleration.kernels import Kernel, as_kernel
-from deeprl.acceleration.python_state import fingerprint, is_users
 from deeprl.acceleration.recording import Recording
+from deeprl.ownership import is_users
 
 T = TypeVar("T")
 _OFF = "graphs are off"
+_HOOKS = "_forward_pre_hooks", "_forward_hooks", "_backward_pre_hooks", "_backward_hooks"
 
 
 class Graph(Generic[T]):
@@ -21,8 +22,8 @@ class Graph(Generic[T]):
     of the same kernels, with the same bits as a result. Each replay overwrites the last result.
 
     A function that cannot be replayed is simply called, and `refusal` says why: it reads a tensor
-    in Python, does not do the same twice, or Python state changes that the user's own objects
-    among `components` can reach.
+    in Python, it does not do the same twice, or one of the `components` whose code it runs is a
+    user's and does not say `replayable = True`.
     """
 
     def __init__(
@@ -33,10 +34,7 @@ class Graph(Generic[T]):
         enabled: bool = True,
     ) -> None:
         self._function, self._device = function, device
-        self._watched = [x for x in components if is_users(x)]
-        # `weight.data = ...` would leave a replay working on the old memory.
-        modules = [x for x in components if isinstance(x, torch.nn.Module)]
-        self._weights = [x for module in modules for x in module.parameters(recurse=False)]
+        self._components = components
         self.refusal = None if enabled else _OFF
         self.reset()
 
@@ -52,20 +50,17 @@ class Graph(Generic[T]):
     def reset(self) -> None:
         """Record anew, because tensors that the function uses may have been replaced."""
         self._replay: Callable[[], T] | None = None
-        self._state: list[Any] | None = None
+        self._called = False
         self._outline: list[Any] | None = None
 
     def __call__(self) -> T:
-        if self._watched and not self.refusal and self._state not in (None, self._fingerprint()):
-            self.refusal, self._replay = "Python state changed in a component", None
         if self._replay is not None:
             return self._replay()
         if self.refusal:
             return self._function()
-        if self._state is None:
-            result = self._function()  # the first call may set things up
-            self._state = self._fingerprint()
-            return result
+        if not self._called:  # the first call may set things up
+            self._called, self.refusal = True, _unknown_code(self._components)
+            return self._function()
         return self._record()
 
     def _record(self) -> T:
@@ -95,8 +90,17 @@ class Graph(Generic[T]):
         self._replay = lambda: _run([graph.replay], result)
         return self._replay()  # capturing ran nothing
 
-    def _fingerprint(self) -> list[Any]:
-        return fingerprint([*self._watched, *self._weights]) if self._watched else []
+
+def _unknown_code(components: Sequence[Any]) -> str | None:
+    """A replay would skip its Python, in which anything may happen once in a while."""
+    for component in components:
+        hooks = [hook for name in _HOOKS for hook in getattr(component, name, {}).values()]
+        for code in component, *hooks:
+            owner = getattr(code, "__self__", code)  # of a bound method
+            if is_users(owner) and not getattr(owner, "replayable", False):
+                name = getattr(owner, "__name__", type(owner).__name__)
+                return f"{name} does not set replayable = True"
+    return None
 
 
 def _run(kernels: list[Kernel], result: T) -> T:

@@ -6,6 +6,11 @@ def linear(start: float, end: float, duration: int, step: int) -> float:
     return end if step >= duration else start + (end - start) * step / duration
 
 
+def can_adapt(start: float, end: float, duration: int, step: int) -> bool:
+    """Whether a learning rate on this schedule is still high enough to follow a change of input."""
+    return linear(start, end, duration, step) >= start / 3
+
+
 def ticks(period: int, before: int, after: int) -> int:
     """How many multiples of `period` lie in (before, after].
 

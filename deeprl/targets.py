@@ -35,6 +35,12 @@ def max_value(q: Tensor, mask: Tensor | None = None) -> Tensor:
     return taken(q, greedy(q, mask))
 
 
+def mistaken(q: Tensor, action: Tensor, mask: Tensor | None, tolerance: float) -> Tensor:
+    """Whether max_a Q(s, a) − Q(s, action) exceeds the tolerance."""
+    shortfall = allowed(q, mask).amax(-1, keepdim=True) - q
+    return taken(shortfall, action) > tolerance
+
+
 def lambda_returns(
     reward: Tensor, discount: Tensor, ended: Tensor, next_value: Tensor, trace_decay: float
 ) -> Tensor:

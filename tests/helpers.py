@@ -18,7 +18,8 @@ NETWORK_CASES = [
     "algo=dqn_nature algo.gradient_steps=2 algo.batch_size=64",
     "algo.replay.n_step=8 algo.replay.final_n_step=1",
     "algo=linear_q",
-    "algo=linear_q env=mountaincar algo/encoder=tiles algo/replay=none",
+    "algo=linear_q env=mountaincar algo/encoder=tiles algo/replay=none "
+    "algo.batch_size=null algo.update_every=null",
     "algo=iqn env=taxi algo/replay=prioritized algo/targets=munchausen algo.learner.target_mix=0.5",
     "algo=rainbow env=gym env.id=Dials-v0",
     "env=gym env.id=Cockpit-v0",

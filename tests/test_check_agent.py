@@ -5,8 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from deeprl.agents import AutoAgent, QLearning
+from deeprl.networks import MLP
 from deeprl.testing import AgentCheckError, check_agent
 from tests.helpers import ALGORITHMS, ROOT
 
@@ -22,7 +24,7 @@ def test_our_own_agents_pass(algo):
     overrides = OVERRIDES.get(algo, "").split()
     observations = "discrete" if algo.endswith("iteration") else "vector"
     steps = 20_000 if algo in ("dqn_nature", "linear_q") else 6_000
-    assert len(check_agent(*overrides, algo=algo, steps=steps, observations=observations)) == 6
+    assert len(check_agent(*overrides, algo=algo, steps=steps, observations=observations)) == 8
 
 
 @pytest.mark.parametrize("overrides", ["algo=reinforce", "algo/loss=advantage"])
@@ -91,9 +93,12 @@ class IgnoresMasks(QLearning):
         return super().act(observation, None)
 
 
-class DrawsGlobally(QLearning):
+_unsaved = random.Random(0)
+
+
+class DrawsUnsaved(QLearning):
     def observe(self, step):
-        super().observe(replace(step, reward=step.reward + 1e-3 * random.random()))
+        super().observe(replace(step, reward=step.reward + 1e-3 * _unsaved.random()))
 
 
 class ForgetsItsPolicy(QLearning):
@@ -108,7 +113,7 @@ class ForgetsItsPolicy(QLearning):
         (EndsAtTimeLimits, "truncation"),
         (NeverEnds, "termination"),
         (IgnoresMasks, "masks"),
-        (DrawsGlobally, "resume"),
+        (DrawsUnsaved, "resume"),
         (ForgetsItsPolicy, "resume"),
     ],
 )
@@ -116,3 +121,28 @@ def test_each_fault_is_named(agent, check):
     with pytest.raises(AgentCheckError, match=check) as caught:
         check_agent("algo=q_learning", f"algo._target_={__name__}.{agent.__name__}", steps=5_000)
     assert check in caught.value.failures and "observations" not in caught.value.failures
+
+
+@pytest.mark.parametrize(
+    ("override", "check"),
+    [
+        ("algo=monte_carlo algo.lr_power=1 algo.policy.end=0.01", "trap"),
+        (f"algo.encoder._target_={__name__}.ByMaximum", "outlier"),
+    ],
+)
+def test_faults_that_traps_and_outliers_show_are_named(override, check):
+    with pytest.raises(AgentCheckError) as caught:
+        check_agent(*override.split(), steps=4_000)
+    assert list(caught.value.failures) == [check]
+
+
+class ByMaximum(MLP):
+    def __init__(self, observation_space):
+        super().__init__(observation_space, normalize=False)
+        self.register_buffer("largest", torch.ones(()))
+
+    def observe(self, observation):
+        self.largest.clamp_(min=observation.max())
+
+    def forward(self, observation):
+        return super().forward(observation / self.largest)

@@ -41,7 +41,7 @@ def compose(overrides, config_dir=None):
         ("algo=pqn algo/loss=td", "nothing to bootstrap"),
         ("algo=pqn steps=500", "before the first update"),
         ("algo/loss=returns", "algo=pqn"),
-        ("algo=c51 algo.head.low=20", "below its high"),
+        ("algo=c51 algo.head.low=1e6", "below its high"),
         ("env.wrappers=[gymnasium.wrappers.Nope]", "cannot be imported"),
         ("env.wrappers=[gymnasium.wrappers.NormalizeObservation]", "statistics"),
         ("env.wrappers=[gymnasium.wrappers.TimeLimit]", "max_episode_steps"),

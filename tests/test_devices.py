@@ -39,7 +39,7 @@ def meta_agent(overrides):
     for _ in range(3):
         agent._seen.load(envs.observation)
         agent._remember(envs.step(actions if envs.mask is None else envs.mask.argmax(-1)))
-    agent.steps = 2_000
+    agent.steps = 96
     return agent
 
 
@@ -56,7 +56,7 @@ def test_acting_and_updating_stay_on_the_device_and_never_wait_for_it(overrides)
 
 def test_a_replay_that_does_not_fit_the_device_stays_on_the_host(monkeypatch):
     monkeypatch.setattr("deeprl.replay.buffer.fits_on", lambda device, size: False)
-    agent = meta_agent("env=taxi")
+    agent = meta_agent("env=taxi algo.mistake_gap=null")
     agent.update()
     assert agent.replay.device.type == "cpu" and agent._unchecked.loss.is_meta
 

@@ -3,7 +3,9 @@
 import gymnasium as gym
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
+from deeprl.envs import make_envs
 from deeprl.errors import UserError
 from tests.helpers import curves
 
@@ -94,15 +96,28 @@ def test_dict_observations_are_learnt_from(train):
 
 @pytest.mark.parametrize("algo", ["dqn", "linear_q"])
 def test_cartpole_is_solved_with_default_settings(train, algo):
-    """The goal allows a rare seed to miss, and which one depends on the processor's rounding."""
-    runs = [train(f"algo={algo} env=cartpole eval.episodes=20", seed=seed) for seed in range(3)]
-    assert np.median([run.summary["eval_return_mean"] for run in runs]) >= 475
+    assert train(f"algo={algo} env=cartpole eval.episodes=20").summary["eval_return_mean"] >= 475
 
 
-@pytest.mark.parametrize("algo", ["dqn", "dqn_nature"])
-def test_a_short_run_on_real_pong(train, algo):
-    run = train(f"algo={algo} env=pong steps=800 eval.episodes=1")
-    assert -21 <= run.summary["eval_return_mean"] <= -15
+def share_of_pongs_returns_foreseen(agent, gamma):
+    """In fresh random play: 1 is perfect, and a constant guess gets 0 at most."""
+    envs, random = make_envs("PongNoFrameskip-v4", 1, seed=1), np.random.default_rng(0)
+    steps = [envs.step(random.integers(6, size=1)) for _ in range(500)]
+    values = agent.q_values(np.concatenate([step.observation for step in steps])).mean(1)
+    returns = lfilter([1], [1, -gamma], [step.reward[0] for step in reversed(steps)])[::-1]
+    return 1 - np.mean((values - returns)[:450] ** 2) / returns[:450].var()
+
+
+def test_a_short_run_on_real_pong_learns_to_see_a_point_coming(train):
+    """Winning takes minutes, which is a benchmark's business. This is its first step."""
+    common = "env=pong env.num_envs=4 eval.episodes=1 env.kwargs.max_num_frames_per_episode=2000"
+    learnt = train(f"algo=dqn {common} steps=3000 algo.gamma=0.8 algo.learner.target_period=200")
+    assert share_of_pongs_returns_foreseen(learnt.agent, 0.8) > 0.6
+    assert share_of_pongs_returns_foreseen(train(f"algo=random {common} steps=4").agent, 0.8) <= 0
+
+
+def test_the_published_baseline_takes_gradient_steps_on_real_pong(train):
+    run = train("algo=dqn_nature env=pong steps=400 eval.episodes=1")
     assert all(0 < norm < np.inf for _, norm in curves(run.path)["train/grad_norm"])
     frames = np.zeros((5, 4, 84, 84), np.uint8)
     assert run.agent.q_values(frames).shape == (5, 6)

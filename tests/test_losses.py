@@ -45,6 +45,9 @@ class Fixed:
     def distribution(self, rows):
         return torch.tensor(self.atoms)[rows].movedim(-1, 0), torch.tensor(self.meaning)
 
+    def values_and_quantiles(self, rows):
+        return self(rows), *self.distribution(rows)
+
 
 def make_batch(random, dimensions=()):
     action = random.integers(ACTIONS, size=(SAMPLES, *dimensions))
@@ -79,10 +82,12 @@ def backup(rule, online, target, batch, i):
         chooser = online if rule == "double" else target
         best = np.where(batch.next_mask[i], chooser.q[SAMPLES + i], -np.inf).argmax()
         return batch.reward[i], np.eye(ACTIONS)[best], np.zeros(ACTIONS)
-    log_pi = np.log(policy(target.q[i], batch.mask[i])[batch.action[i]])
+
+    def bonus(q):
+        return ALPHA * np.clip(TAU * np.log(softmax(q / TAU)), -CLIP, 0)
+
     pi = policy(target.q[SAMPLES + i], batch.next_mask[i])
-    soft = -TAU * np.log(np.where(pi > 0, pi, 1))
-    return batch.reward[i] + ALPHA * np.clip(TAU * log_pi, -CLIP, 0), pi, soft
+    return batch.reward[i] + bonus(target.q[i])[batch.action[i]], pi, -bonus(target.q[SAMPLES + i])
 
 
 @rules
@@ -118,7 +123,8 @@ def test_categorical_loss(rule, seed):
         p = online.atoms[i, batch.action[i]]
         kl = sum(m_k * np.log(m_k / p_k) for m_k, p_k in zip(m, p, strict=True) if m_k > 0)
         assert (terms.loss[i], terms.priority[i]) == pytest.approx((kl, kl))
-        assert terms.error[i] == pytest.approx((p - m) @ Z)
+        y = reward + batch.discount[i] * (next_p @ Z + pi @ soft)
+        assert terms.error[i] == pytest.approx(p @ Z - y)
 
 
 def test_projection_keeps_mass_that_lands_on_an_atom_or_beyond_the_last():

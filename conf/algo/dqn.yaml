@@ -10,4 +10,5 @@ defaults:
   - replay: uniform
   - /preset/dqn: ${suite}
   - optional /tuning/dqn: ${env}
+  - optional /preset/replay: ${algo/replay}
   - _self_

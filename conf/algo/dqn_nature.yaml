@@ -9,4 +9,5 @@ defaults:
   - replay: uniform
   - /preset/dqn_nature: ${suite}
   - optional /tuning/dqn_nature: ${env}
+  - optional /preset/replay: ${algo/replay}
   - _self_

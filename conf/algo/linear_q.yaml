@@ -9,4 +9,5 @@ defaults:
   - replay: uniform
   - /preset/linear_q: ${suite}
   - optional /tuning/linear_q: ${env}
+  - optional /preset/replay: ${algo/replay}
   - _self_

@@ -8,7 +8,8 @@ algo:
   batch_size: 128 # transitions in a batch
   update_every: 32 # steps between rounds of learning
   gradient_steps: 1 # batches in a round
-  scale_rewards: false # learn values in units of a fifth of the largest discounted sum seen
+  scale_rewards: false # learn values of any size, in a unit that fits the rewards
+  mistake_gap: 0.05 # n-step returns stop before an action this far below the best; null never stops
   network:
     _target_: deeprl.networks.QNetwork
     noise: 0.0 # σ₀ of noisy layers

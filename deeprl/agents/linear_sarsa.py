@@ -13,7 +13,7 @@ from deeprl.errors import NotFiniteError
 from deeprl.networks import Encoder
 from deeprl.policies import Policy
 from deeprl.policies.base import refuse_counts
-from deeprl.schedules import linear
+from deeprl.schedules import can_adapt, linear
 from deeprl.trees import Tree, tree_map
 from deeprl.types import Positive, Share, State, Step, Steps, Task
 
@@ -24,6 +24,8 @@ class LinearSarsa(Agent):
     The step size is `lr` over the largest φ · φ seen, so that one `lr` suits any features. It
     falls in a straight line to `final_lr_share` of that.
     """
+
+    on_policy = True
 
     def __init__(
         self,
@@ -109,6 +111,9 @@ class LinearSarsa(Agent):
     def parts(self) -> dict[str, Any]:
         return {"policy": self.policy}
 
+    def components(self) -> list[Any]:
+        return [*super().components(), *self.encoder.modules()]
+
     def state_dict(self) -> State:
         memory = self.z, self._q_old, self._next, self._largest_norm, self._td_error
         return super().state_dict() | self.weights() | {"memory": memory}
@@ -121,11 +126,12 @@ class LinearSarsa(Agent):
     def _look(self, observation: Tree, mask: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
         """A state's features, and the action to take in it."""
         self._seen.load(observation)
+        if can_adapt(*self._lr_schedule, self.policy.step):
+            self.encoder.observe(self._seen.tensors)
         x = self._phi().numpy().astype(np.float64)
         return x[0], self.policy(x @ self.w.T, mask)
 
     def _encode(self) -> torch.Tensor:
-        self.encoder.observe(self._seen.tensors)
         return self.encoder(self._seen.tensors)
 
     def _step_size(self, x: np.ndarray) -> float:

@@ -4,33 +4,85 @@ import numpy as np
 
 from deeprl.types import State, Step
 
+_TIMES_TO_BELIEVE = 3
+_MARGIN = 10.0
+# A reward this much smaller than another is taken for a zero that was rounded badly.
+_ROUNDING = 1e-7
 # Values of about this size learn fastest with the default networks and learning rates.
-_LARGEST_VALUE = 5.0
+_USUAL_VALUE = 5.0
 
 
 class RewardScale:
-    """The unit in which a network holds values: a fifth of the largest discounted sum seen.
+    """The `unit` in which a network holds values, and a `limit` on the returns it learns from.
 
-    Replay keeps raw rewards, so all of them follow when the unit grows.
+    The unit is a fifth of the return that ordinary rewards add up to, by those seen before learning
+    begins. Then it is fixed, since a new one would change every value.
+
+    The limit is ten times the largest discounted sum seen, in which a reward counts only up to a
+    size that was reached three times. So a freak reward is cut down, and one that recurs is not.
     """
 
     def __init__(self, num_envs: int, gamma: float) -> None:
         self._gamma = gamma
-        self._sums = np.zeros(num_envs)
-        self.largest = 0.0
+        self.fixed_unit: float | None = None
+        self._first_rewards: list[float] = []
+        self._first_steps = self._first_ends = 0
+        self._top_sizes = [0.0] * _TIMES_TO_BELIEVE
+        self._sums, self._largest_sum = np.zeros(num_envs), 0.0
 
     @property
     def unit(self) -> float:
-        return self.largest / _LARGEST_VALUE or 1.0
+        return self.fixed_unit or 1.0
+
+    @property
+    def limit(self) -> float:
+        return _MARGIN * self._largest_sum or np.inf
 
     def observe(self, step: Step) -> None:
-        self._sums = self._gamma * self._sums + step.reward
-        self.largest = max(self.largest, float(abs(self._sums).max()))
-        # Values look beyond a time limit, and so do the sums, unless nothing would bound them.
-        self._sums[step.terminated if self._gamma < 1 else step.terminated | step.truncated] = 0.0
+        reward = step.reward
+        if self.fixed_unit is None:
+            self._first_rewards += reward[reward != 0].tolist()
+            self._first_steps += len(reward)
+            self._first_ends += int(self._ends(step).sum())
+        if abs(reward).max() > self._top_sizes[0]:
+            self._top_sizes = sorted(self._top_sizes + abs(reward).tolist())[-_TIMES_TO_BELIEVE:]
+            reward = reward.clip(-self._top_sizes[0], self._top_sizes[0])
+        self._sums = self._gamma * self._sums + reward
+        self._largest_sum = max(self._largest_sum, float(abs(self._sums).max()))
+        self._sums[self._ends(step)] = 0.0
+
+    def fix_unit(self) -> None:
+        """Until a reward has come, every value is about 0 in any unit, so this can wait."""
+        if self.fixed_unit is not None or not self._first_rewards:
+            return
+        rewards, self._first_rewards = np.array(self._first_rewards), []
+        rewards = rewards[abs(rewards) > _ROUNDING * abs(rewards).max()]
+        sides = [side for side in (rewards[rewards > 0], -rewards[rewards < 0]) if len(side)]
+        small = min(float(np.quantile(side, 0.1, method="lower")) for side in sides)
+        if rewards.max() < 0 and len(rewards) < self._first_steps:
+            small = min(small, 1.0)  # these may be traps, beside prizes that are yet to be found
+        sizes = abs(rewards)  # large ones count for less, and huge ones not at all
+        ordinary = sizes.clip(max=_MARGIN * small).sum(where=sizes < _MARGIN**2 * small)
+        # The mean reward times the horizon, which ends and the discount both shorten.
+        value = ordinary / max(self._first_ends + (1 - self._gamma) * self._first_steps, 1)
+        self.fixed_unit = max(float(value), small) / _USUAL_VALUE
+
+    def _ends(self, step: Step) -> np.ndarray:
+        """Values look beyond a time limit, unless nothing would bound them."""
+        return step.terminated if self._gamma < 1 else step.terminated | step.truncated
 
     def state_dict(self) -> State:
-        return {"sums": self._sums, "largest": self.largest}
+        return {
+            "unit": self.fixed_unit,
+            "first_rewards": np.array(self._first_rewards),
+            "first_counts": [self._first_steps, self._first_ends],
+            "top_sizes": self._top_sizes,
+            "sums": self._sums,
+            "largest": self._largest_sum,
+        }
 
     def load_state_dict(self, state: State) -> None:
-        self._sums, self.largest = state["sums"].copy(), state["largest"]
+        self.fixed_unit, self._first_rewards = state["unit"], state["first_rewards"].tolist()
+        self._first_steps, self._first_ends = state["first_counts"]
+        self._top_sizes = list(state["top_sizes"])
+        self._sums, self._largest_sum = state["sums"].copy(), state["largest"]

@@ -17,14 +17,16 @@ from deeprl.networks import QNetwork
 from deeprl.policies import Policy
 from deeprl.ring import Ring
 from deeprl.spaces import allocator
-from deeprl.targets import lambda_returns, max_value
+from deeprl.targets import lambda_returns, max_value, mistaken
 from deeprl.trees import tree_map
-from deeprl.types import Batch, Count, Share, State, Step, Steps, Task
+from deeprl.types import Batch, Count, NonNegative, Share, State, Step, Steps, Task
 
 
 class RolloutAgent(NetworkAgent):
     """Every `update_every` steps, works out the λ-returns of the steps just taken, and fits them
     in `epochs` shuffled passes of `batch_size`. λ is `trace_decay`.
+
+    A return stops before an action whose value lies more than `mistake_gap` below the best.
     """
 
     def __init__(
@@ -42,6 +44,7 @@ class RolloutAgent(NetworkAgent):
         scale_rewards: bool = False,
         graphs: bool | None = None,
         seed: int = 0,
+        mistake_gap: NonNegative | None = 0.05,
     ) -> None:
         super().__init__(
             task, network, policy, learner, gamma, warmup_steps, update_every, scale_rewards, graphs
@@ -56,12 +59,12 @@ class RolloutAgent(NetworkAgent):
                 f"batch_size={batch_size} exceeds the rollout, update_every={update_every}."
             )
         self._trace_decay, self._epochs = trace_decay, epochs
-        self._draws = Draws(seed)
+        self._draws, self._mistake_gap = Draws(seed), mistake_gap
         size = -(-update_every // task.num_envs) * task.num_envs
         self._rollout = Ring(size, self._fields(_blank_step(task)), self._device)
-        self._returns = torch.zeros(size, device=self._device)
+        self._lambda_returns = torch.zeros(size, device=self._device)
         self._picked = torch.zeros(batch_size, dtype=torch.int64, device=self._device)
-        self._learn = self._graph("update", self._learn_from_picked)
+        self._learn = self._update_graph(self._learn_from_picked)
 
     def cut_episodes(self) -> None:
         # Written anew, since a checkpoint counts on a ring's rows never changing.
@@ -73,6 +76,9 @@ class RolloutAgent(NetworkAgent):
 
     def replay_bytes(self) -> int:
         return self._rollout.size * self._rollout.row_bytes
+
+    def working_bytes(self) -> int:
+        return self._working_bytes(len(self._picked))
 
     def parts(self) -> dict[str, Any]:
         return super().parts() | {"draws": self._draws}
@@ -103,22 +109,21 @@ class RolloutAgent(NetworkAgent):
     def _work_out_returns(self) -> None:
         ring = self._rollout
         places = (ring.count + torch.arange(ring.size, device=self._device)) % ring.size
-        next_value = torch.cat([self._next_value(part) for part in places.split(len(self._picked))])
-        reward, discount, ended = (
-            ring.data[name][places].view(-1, self._task.num_envs)
-            for name in ("reward", "discount", "ended")
-        )
-        self._returns[places] = lambda_returns(
-            reward / self._unit, discount, ended, next_value.view_as(reward), self._trace_decay
-        ).flatten()
-
-    def _next_value(self, places: Tensor) -> Tensor:
-        rows = partial(self._rows, places=places)
-        return max_value(self.learner.target(rows("next_observation")), rows("next_mask"))
+        parts = places.split(len(self._picked))
+        next_q = torch.cat([self.learner.target(self._rows("next_observation", x)) for x in parts])
+        rows, lanes = partial(self._rows, places=places), self._task.num_envs
+        next_value, stops = max_value(next_q, rows("next_mask")), rows("ended")
+        if self._mistake_gap is not None:
+            next_action = rows("action").roll(-lanes, 0)
+            stops |= mistaken(next_q, next_action, rows("next_mask"), self._mistake_gap)
+        columns = self._in_units(rows("reward")), rows("discount"), stops, next_value
+        reward, discount, stops, next_value = (column.view(-1, lanes) for column in columns)
+        returns = lambda_returns(reward, discount, stops, next_value, self._trace_decay)
+        self._lambda_returns[places] = returns.flatten()
 
     def _learn_from_picked(self) -> LossTerms:
         rows = partial(self._rows, places=self._picked)
-        returns = self._returns.index_select(0, self._picked)
+        returns = self._lambda_returns.index_select(0, self._picked)
         nothing_follows = torch.zeros_like(returns)
         batch = Batch(
             rows("observation"),

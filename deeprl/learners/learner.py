@@ -12,7 +12,7 @@ from deeprl.draws import Draws
 from deeprl.errors import UserError
 from deeprl.learners.optimizers import Adam, flush_subnormals
 from deeprl.losses import Loss, LossTerms
-from deeprl.schedules import linear, ticks
+from deeprl.schedules import can_adapt, linear, ticks
 from deeprl.types import Batch, Count, Positive, Share, State, Steps
 
 _STEPS_BETWEEN_FLUSHES = 1024
@@ -73,6 +73,10 @@ class Learner:
             flush_subnormals(self.optimizer)
         self._step = step
 
+    def can_adapt(self, step: int) -> bool:
+        return can_adapt(*self._lr_schedule, step)
+
+    @torch.enable_grad()
     def update(self, batch: Batch) -> LossTerms:
         terms = self.loss(self.network, self.target, batch)
         if not isinstance(terms, LossTerms) or terms.loss.shape != batch.reward.shape:
@@ -90,7 +94,8 @@ class Learner:
             )
         self.optimizer.step()
         priority = terms.error if terms.priority is None else terms.priority
-        self._latest = LossTerms(*(term.detach() for term in (*terms[:3], priority)))
+        terms = terms._replace(priority=priority)
+        self._latest = LossTerms._make(None if term is None else term.detach() for term in terms)
         return self._latest
 
     def components(self) -> list[Any]:

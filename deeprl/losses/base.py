@@ -16,9 +16,13 @@ class LossTerms(NamedTuple):
     q: Tensor
     priority: Tensor | None = None
     """Its size ranks the sample in prioritised replay. None stands for the error."""
+    all_q: Tensor | None = None
+    """Q(s, ·), if the loss has it anyway. That saves the agent a pass through the network."""
 
 
 class Loss(Protocol):
-    """A loss may also have `check(online, target)`, to refuse networks that it cannot train."""
+    """A loss may also have `check(online, target)`, to refuse networks that it cannot train, and
+    `check_terms(online, terms)`, which runs outside the update and so may read their values.
+    """
 
     def __call__(self, online: Any, target: Any, batch: Batch) -> LossTerms: ...

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, Protocol
 
-import torch
 from torch import Tensor, nn
 
 from deeprl.errors import UserError
@@ -43,27 +42,35 @@ def double_targets(online: nn.Module, target: nn.Module, batch: Batch, next_q: T
 
 
 class Munchausen:
-    """r + α [τ ln π(a | s)] + γ Σ π(a' | s') (Q⁻(s', a') − τ ln π(a' | s')).
+    """r + b(s, a) + γ Σ π(a' | s') (Q⁻(s', a') − b(s', a')), after Vieillard et al. 2020.
 
-    π = softmax(Q⁻ / τ), and the term in brackets is clipped at −`clip` (Vieillard et al. 2020).
+    π = softmax(Q⁻ / τ), and the bonus is b = α max(τ ln π, −`clip`). The next state gives back
+    just the bonus that it holds, so Q − b is the plain return. That is what an agent's `q_values`
+    gives, unless `keep_bonus`.
     """
 
     def __init__(
-        self, alpha: Share = 0.9, temperature: Positive = 0.03, clip: NonNegative = 1.0
+        self,
+        alpha: Share = 0.9,
+        temperature: Positive = 0.03,
+        clip: NonNegative = 1.0,
+        keep_bonus: bool = False,
     ) -> None:
         self.alpha, self.tau, self.clip = alpha, temperature, clip
+        self.keep_bonus = keep_bonus
 
     def __call__(
         self, online: nn.Module, target: nn.Module, batch: Batch, next_q: Tensor
     ) -> Backup:
-        log_policy = (allowed(target(batch.observation), batch.mask) / self.tau).log_softmax(-1)
-        bonus = self.alpha * taken((self.tau * log_policy).clamp(min=-self.clip), batch.action)
-
+        bonus = taken(self.bonus(target(batch.observation)), batch.action)
         next_policy = (allowed(next_q, batch.next_mask) / self.tau).softmax(-1)
-        # The floor keeps 0 · ln 0 at 0.
-        entropy = -expected(next_policy.clamp(min=torch.finfo().tiny).log(), next_policy)
-        reward = batch.reward + bonus + batch.discount * self.tau * entropy
+        next_bonus = expected(self.bonus(next_q), next_policy)
+        reward = batch.reward + bonus - batch.discount * next_bonus
         return Backup(reward, partial(expected, policy=next_policy))
+
+    def bonus(self, q: Tensor) -> Tensor:
+        """What `q` holds beyond the return. It knows no mask, since `q_values` is given none."""
+        return self.alpha * (self.tau * (q / self.tau).log_softmax(-1)).clamp(min=-self.clip)
 
 
 class BootstrappingLoss:
@@ -87,6 +94,19 @@ class BootstrappingLoss:
                 "double targets need two networks, and there is no target network. "
                 "Set algo.learner.target_period, or algo.loss.double=false."
             )
+
+
+def mean_error(network: nn.Module, q: Tensor, y: Tensor, weight: float = 1.0) -> Tensor | float:
+    """½ (Q − y)² for the mean of a distribution, where rewards may have any size.
+
+    A distributional loss alone hardly minds a rare outcome, however much is at stake.
+    """
+    if (stretch := getattr(network, "stretch", None)) is None:
+        return 0.0
+    output = stretch.inverse(q)
+    # This weights the gradient after the stretch has limited it, and leaves the value as it is.
+    output = output.detach().lerp(output, weight)
+    return 0.5 * (stretch.with_relative_gradient(output) - y) ** 2
 
 
 def check_head(loss: object, trains: str, network: nn.Module) -> None:

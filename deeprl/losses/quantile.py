@@ -4,10 +4,13 @@ import torch
 from torch.nn import functional as F
 
 from deeprl.losses.base import LossTerms
-from deeprl.losses.bootstrapping import BootstrappingLoss, Targets
+from deeprl.losses.bootstrapping import BootstrappingLoss, Targets, mean_error
 from deeprl.networks import QNetwork
 from deeprl.targets import taken
 from deeprl.types import Batch, Positive
+
+# Enough to move the outermost quantile to wherever a rare outcome puts the mean.
+MEAN_WEIGHT = 8.0
 
 
 class QuantileLoss(BootstrappingLoss):
@@ -26,12 +29,15 @@ class QuantileLoss(BootstrappingLoss):
 
     def __call__(self, online: QNetwork, target: QNetwork, batch: Batch) -> LossTerms:
         with torch.no_grad():
-            next_theta, _ = target.distribution(batch.next_observation)
-            reward, follow = self.targets(online, target, batch, next_theta.mean(0))
+            next_q, next_theta, _ = target.values_and_quantiles(batch.next_observation)
+            reward, follow = self.targets(online, target, batch, next_q)
             y = reward + batch.discount * follow(next_theta)
+            mean_y = reward + batch.discount * follow(next_q)
 
-        theta, tau = online.distribution(batch.observation)
-        theta = taken(theta, batch.action)
+        all_q, theta, tau = online.values_and_quantiles(batch.observation)
+        q, theta = taken(all_q, batch.action), taken(theta, batch.action)
+        if stretch := getattr(online, "stretch", None):  # which maps quantiles to quantiles
+            theta, y = stretch.inverse(theta), stretch.inverse(y)
         theta_i, y_j = torch.broadcast_tensors(theta.unsqueeze(1), y.unsqueeze(0))
         with torch.no_grad():
             # The sign of y_j − θ_i does the work of a comparison, several times faster.
@@ -40,5 +46,5 @@ class QuantileLoss(BootstrappingLoss):
             )
         huber = F.smooth_l1_loss(theta_i, y_j, reduction="none", beta=self.kappa)
         loss = (asymmetry * huber).sum((0, 1)) / len(y)
-        q = theta.detach().mean(0)
-        return LossTerms(loss, error=q - y.mean(0), q=q, priority=loss.detach())
+        total = loss + mean_error(online, q, mean_y, weight=MEAN_WEIGHT)
+        return LossTerms(total, q.detach() - mean_y, q, loss, all_q)

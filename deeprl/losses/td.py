@@ -24,7 +24,7 @@ class TDLoss(BootstrappingLoss):
             next_q = target(batch.next_observation)
             reward, follow = self.targets(online, target, batch, next_q)
             y = reward + batch.discount * follow(next_q)
-        return _regress(taken(online(batch.observation), batch.action), y, self.huber)
+        return _regress(online(batch.observation), batch.action, y, self.huber)
 
 
 class ReturnLoss:
@@ -37,9 +37,10 @@ class ReturnLoss:
         check_head(self, "mean", online)
 
     def __call__(self, online: nn.Module, target: nn.Module, batch: Batch) -> LossTerms:
-        return _regress(taken(online(batch.observation), batch.action), batch.reward, self.huber)
+        return _regress(online(batch.observation), batch.action, batch.reward, self.huber)
 
 
-def _regress(q: Tensor, y: Tensor, huber: bool) -> LossTerms:
+def _regress(all_q: Tensor, action: Tensor, y: Tensor, huber: bool) -> LossTerms:
+    q = taken(all_q, action)
     loss = F.huber_loss(q, y, reduction="none", delta=1.0 if huber else torch.inf)
-    return LossTerms(loss, error=q.detach() - y, q=q.detach())
+    return LossTerms(loss, error=q.detach() - y, q=q.detach(), all_q=all_q)

@@ -9,13 +9,18 @@ from gymnasium.spaces import Box, Space
 from torch import Tensor, nn
 
 from deeprl.acceleration import Linear
-from deeprl.errors import UnsupportedError
+from deeprl.errors import UnsupportedError, UserError
 from deeprl.networks.encoder import Encoder
 from deeprl.networks.pixels import Patches
 from deeprl.spaces import image_axes, is_image
 from deeprl.types import Count
 
 Precision = Literal["float32", "bfloat16"]
+SHRINK_IMAGES = (
+    "To shrink images, add "
+    "'env.wrappers=[{_target_:gymnasium.wrappers.ResizeObservation,shape:[84,84]}]'."
+)
+_MOST_DENSE_WEIGHTS = 500_000_000
 
 
 class ConvEncoder(Encoder):
@@ -34,7 +39,13 @@ class ConvEncoder(Encoder):
         self.convolutions.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         with torch.no_grad():
             blank = torch.zeros(1, patches.channels, patches.height, patches.width)
-            self.dense = Linear(self.convolutions(blank).numel(), width)
+            inputs = self.convolutions(blank).numel()
+        if inputs * width > _MOST_DENSE_WEIGHTS:
+            raise UserError(
+                f"these images are too large for {type(self).__name__}, whose dense layer would "
+                f"have {inputs * width:,} weights. {SHRINK_IMAGES}"
+            )
+        self.dense = Linear(inputs, width)
         self.norm = nn.LayerNorm(width) if layer_norm else nn.Identity()
         self.features = width
 

@@ -3,6 +3,7 @@
 `distribution` gives a tensor with the axes (atom, sample, action), and what each atom stands for.
 """
 
+from math import asinh
 from typing import Annotated
 
 import torch
@@ -36,10 +37,15 @@ class AtomLayer(nn.Module):
 
 
 class CategoricalHead(nn.Module):
-    """A probability for each of `atoms` evenly spaced returns z (Bellemare et al. 2017)."""
+    """A probability for each of `atoms` returns z from `low` to `high` (Bellemare et al. 2017).
+
+    They are evenly spaced, or with `logarithmic` evenly in asinh z, which covers any size of
+    return with the same relative precision.
+    """
 
     predicts = "categorical"
     z: Tensor
+    prior: Tensor
 
     def __init__(
         self,
@@ -50,19 +56,29 @@ class CategoricalHead(nn.Module):
         high: Finite = 10.0,
         dueling: bool = True,
         init_scale: NonNegative = 0.1,
+        logarithmic: bool = False,
     ) -> None:
         super().__init__()
         if low >= high:
             raise UserError(f"the head's low={low} must lie below its high={high}.")
         self.logits = AtomLayer(features, actions, atoms, dueling, init_scale)
-        # Stored with the weights, which mean nothing without it.
-        self.register_buffer("z", torch.linspace(low, high, atoms))
+        z, prior = torch.linspace(low, high, atoms), torch.zeros(atoms)
+        if logarithmic:
+            x = torch.linspace(asinh(low), asinh(high), atoms)
+            # Far atoms start out so unlikely that they add nothing to the mean.
+            z, prior = x.sinh(), -1.5 * x.abs()
+        # Stored with the weights, which mean nothing without them.
+        self.register_buffer("z", z)
+        self.register_buffer("prior", prior)
 
     def distribution(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        return self.logits(features).softmax(-1).movedim(-1, 0), self.z
+        return self._probabilities(features).movedim(-1, 0), self.z
 
     def forward(self, features: Tensor) -> Tensor:
-        return self.logits(features).softmax(-1) @ self.z
+        return self._probabilities(features) @ self.z
+
+    def _probabilities(self, features: Tensor) -> Tensor:
+        return (self.logits(features) + self.prior).softmax(-1)
 
 
 class QuantileHead(nn.Module):
@@ -83,8 +99,11 @@ class QuantileHead(nn.Module):
         self.theta = AtomLayer(features, actions, quantiles, dueling, init_scale)
         self.register_buffer("tau", _midpoints(quantiles), persistent=False)
 
+    def quantiles(self, features: Tensor) -> Tensor:
+        return self.theta(features).movedim(-1, 0)
+
     def distribution(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        return self.theta(features).movedim(-1, 0), self.tau
+        return self.quantiles(features), self.tau
 
     def forward(self, features: Tensor) -> Tensor:
         return self.theta(features).mean(-1)
@@ -121,6 +140,13 @@ class ImplicitQuantileHead(nn.Module):
         self.f = (DuelingHead if dueling else LinearHead)(features, actions, init_scale=init_scale)
         self.register_buffer("tau", _midpoints(quantiles), persistent=False)
         self.register_buffer("frequencies", torch.pi * torch.arange(cosines), persistent=False)
+
+    def quantiles(self, features: Tensor) -> Tensor:
+        # f is affine, so φ can go onto its weights, which saves a copy of the batch for each τ.
+        size = features.shape[1]
+        images = self.f(torch.eye(size + 1, size, device=features.device))
+        weight, bias = images[:-1] - images[-1], images[-1]
+        return features @ (self._phi(self.tau).transpose(1, 2) * weight) + bias
 
     def distribution(self, features: Tensor) -> tuple[Tensor, Tensor]:
         tau = self.draws.uniform(self._samples, len(features), like=features)

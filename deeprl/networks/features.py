@@ -14,7 +14,9 @@ from msgspec import Meta
 from numpy.typing import ArrayLike
 from torch import Tensor
 
+from deeprl.calibration import followed, too_wide
 from deeprl.errors import UnsupportedError
+from deeprl.networks.calibrated import Calibrated
 from deeprl.networks.encoder import Encoder
 from deeprl.networks.vectors import multi_hot
 from deeprl.spaces import Enumeration, bounds, is_image
@@ -22,6 +24,7 @@ from deeprl.trees import Tree, leaves, tree_map
 from deeprl.types import Count, Limits, Positive
 
 MAX_FEATURES = 1_000_000
+_DEVIATIONS = 4.0
 
 
 class OneHot(Encoder):
@@ -36,33 +39,35 @@ class OneHot(Encoder):
         return multi_hot(self._number(observation).unsqueeze(1), self.features)
 
 
-class BoxFeatures(Encoder):
+class BoxFeatures(Calibrated):
     """Features of x in [0, 1]ᵈ, to which observations are mapped.
 
-    A dimension's range is `low` to `high` if given, else the space's bounds, and where it has
-    none, the range seen so far.
+    A dimension's range is `low` to `high` if given, else the space's bounds. Where it has none, or
+    far too wide ones, it is four standard deviations to either side of the mean.
     """
 
     low: Tensor
     high: Tensor
-    adaptive: Tensor
 
     def __init__(self, space: Space, low: Limits = None, high: Limits = None) -> None:
-        super().__init__()
         if not isinstance(space, Box) or is_image(space):
             raise UnsupportedError(f"{type(self).__name__} features need a vector, not {space}.")
-        self.dimensions = prod(space.shape)
-        least, most, bounded = bounds(space, low, high)
-        self._adapts = not bounded.all()
-        self.register_buffer("adaptive", torch.tensor(~bounded), persistent=False)
-        self.register_buffer("low", torch.tensor(np.where(bounded, least, np.inf)))
-        self.register_buffer("high", torch.tensor(np.where(bounded, most, -np.inf)))
+        super().__init__(prod(space.shape))
+        self.dimensions, self._given = prod(space.shape), low is not None or high is not None
+        least, most, bounded = self._bounds = bounds(space, low, high)
+        self.register_buffer("low", torch.tensor(np.where(bounded, least, -_DEVIATIONS)))
+        self.register_buffer("high", torch.tensor(np.where(bounded, most, _DEVIATIONS)))
 
-    def observe(self, observation: Tensor) -> None:
-        if self._adapts:
-            least, most = observation.reshape(-1, self.dimensions).double().aminmax(dim=0)
-            torch.where(self.adaptive & (least < self.low), least, self.low, out=self.low)
-            torch.where(self.adaptive & (most > self.high), most, self.high, out=self.high)
+    def calibrate(self, rows: np.ndarray, settled: bool) -> None:
+        (least, most, bounded), low, high = self._bounds, self.low.cpu(), self.high.cpu()
+        before = ((low + high) / 2).numpy(), ((high - low) / (2 * _DEVIATIONS)).numpy()
+        mean, deviation = followed(*before, rows, settled)
+        if settled:
+            bounded = bounded & (low.numpy() == least)
+        elif not self._given:
+            bounded = bounded & ~too_wide(least, most, rows)
+        self.low.copy_(torch.tensor(np.where(bounded, least, mean - _DEVIATIONS * deviation)))
+        self.high.copy_(torch.tensor(np.where(bounded, most, mean + _DEVIATIONS * deviation)))
 
     def unit(self, observation: Tensor) -> Tensor:
         x = observation.reshape(-1, self.dimensions).double()

@@ -5,20 +5,27 @@ from math import prod
 import numpy as np
 import torch
 from gymnasium.spaces import Box
-from torch import Tensor, nn
+from torch import Tensor
 
+from deeprl.calibration import nonzero_median
+from deeprl.networks.calibrated import Calibrated
 from deeprl.spaces import bounds, image_axes
 
 _CALIBRATION_FRAMES = 4_000
 _CALIBRATED_RANGE = 8.0
+_LIMIT = 4 * _CALIBRATED_RANGE
+_HOT_PIXEL, _SLACK = 100.0, 4.0
 
 
-class Patches(nn.Module):
+class Patches(Calibrated):
     """Moves each `patch` x `patch` square of pixels into the channels, and scales it.
 
     A convolution with stride `patch` equals one with stride 1 over this, which runs several times
-    faster. With `normalize`, the mean of the first few thousand images is subtracted, so that the
-    background vanishes. Without it, the space's bounds map to 0 and 1.
+    faster. With `normalize`, the background is subtracted, and without it, the space's bounds map
+    to 0 and 1.
+
+    For bytes, the background is the mean of the first few thousand images. Other pixels can take
+    any value, so they are scaled by medians over a sample of the whole run, and clipped.
     """
 
     sources: Tensor
@@ -28,17 +35,19 @@ class Patches(nn.Module):
     extremes: Tensor
     offset: Tensor
     scale: Tensor
+    limit: Tensor
 
     def __init__(
         self, space: Box, patch: int, least_side: int, normalize: bool, dtype: torch.dtype
     ) -> None:
-        super().__init__()
+        super().__init__(prod(space.shape))
         self._calibrating, self._dtype = normalize, dtype
         sources = _patch_sources(space.shape, patch, least_side)
         self.height, self.width, self.channels = sources.shape
         # Where bytes move in aligned fours, they move as words: four times fewer copies.
-        is_bytes = np.dtype(space.dtype).itemsize == 1
-        self._as_words = is_bytes and prod(space.shape) % 4 == 0 and _in_aligned_fours(sources)
+        self._shape, self._is_bytes = space.shape, np.dtype(space.dtype).itemsize == 1
+        aligned = prod(space.shape) % 4 == 0 and _in_aligned_fours(sources)
+        self._as_words = self._is_bytes and aligned
         self.register_buffer("sources", sources.flatten(), persistent=False)
         self.register_buffer("words", sources.flatten()[::4] // 4, persistent=False)
 
@@ -50,10 +59,32 @@ class Patches(nn.Module):
         self.register_buffer("count", torch.tensor(0))
         self.register_buffer("total", torch.zeros(shape))
         self.register_buffer("extremes", torch.tensor([torch.inf, -torch.inf]))
+        self.register_buffer("limit", torch.tensor(torch.inf))
         # bfloat16 holds every byte exactly, but other pixels must be scaled before rounding.
-        self._scaling_dtype = dtype if is_bytes else torch.float32
+        self._scaling_dtype = dtype if self._is_bytes else torch.float32
 
     def observe(self, images: Tensor) -> None:
+        if self._calibrating and self._is_bytes:
+            self._average(images)
+        elif self._calibrating:
+            super().observe(images)
+
+    def calibrate(self, rows: np.ndarray, settled: bool) -> None:
+        background = np.median(rows, 0)
+        contrast = abs(rows - background)
+        peaks, usual = contrast.max(1), np.quantile(contrast, 0.99, axis=1, method="lower")
+        peak = nonzero_median(np.where((usual > 0) & (peaks > _HOT_PIXEL * usual), usual, peaks))
+        old_scale = float(self.scale)
+        scale = _CALIBRATED_RANGE / float(peak) if peak else old_scale
+        image = torch.from_numpy(background).view(1, *self._shape).to(self.scale.device)
+        offset = -scale * self._rearrange(image)[0]
+        moved = float((offset - self.offset * scale / old_scale).abs().max()) > _LIMIT / 2
+        if not settled or moved or not 1 / _SLACK < scale / old_scale < _SLACK:
+            self.scale.fill_(scale)
+            self.offset.copy_(offset)
+            self.limit.fill_(_LIMIT)
+
+    def _average(self, images: Tensor) -> None:
         # Remembered on the host, since reading the count would stall a GPU at every step.
         self._calibrating = self._calibrating and int(self.count) < _CALIBRATION_FRAMES
         if not self._calibrating:
@@ -72,6 +103,8 @@ class Patches(nn.Module):
     def forward(self, images: Tensor) -> Tensor:
         x = self._rearrange(images).to(self._scaling_dtype, copy=True)
         torch.addcmul(self.offset.to(x.dtype), x, self.scale.to(x.dtype), out=x)
+        if not self._is_bytes:
+            x = x.clamp_(-self.limit, self.limit)
         return x.to(self._dtype).permute(0, 3, 1, 2)
 
     def _rearrange(self, images: Tensor) -> Tensor:

@@ -12,6 +12,7 @@ from deeprl.errors import UserError
 from deeprl.networks.encoder import Encoder
 from deeprl.networks.heads import LinearHead
 from deeprl.networks.noisy import add_noise
+from deeprl.networks.stretching import Stretch
 from deeprl.trees import Tree
 from deeprl.types import NonNegative
 
@@ -22,6 +23,9 @@ class QNetwork(nn.Module):
     For factored actions the head gives a value for each choice in each dimension, and they come
     out as (sample, dimension, choice). With `noise`, the last layers of both parts are noisy.
     """
+
+    stretch: Stretch | None = None
+    """Turns the head's outputs into values. An agent that scales rewards sets it."""
 
     def __init__(
         self,
@@ -44,11 +48,33 @@ class QNetwork(nn.Module):
             add_noise(self, ["encoder", "head"], noise)
 
     def forward(self, observation: Tree) -> Tensor:
-        return self._by_dimension(self.head(self.encoder(observation)))
+        return self._values(self.encoder(observation))
 
     def distribution(self, observation: Tree) -> tuple[Tensor, Tensor]:
         """For a distributional head: each action's atoms, and what the atoms stand for."""
-        atoms, meaning = self.head.distribution(self.encoder(observation))
+        return self._atoms(self.encoder(observation))
+
+    def values_and_quantiles(self, observation: Tree) -> tuple[Tensor, Tensor, Tensor]:
+        """Q(s, ·) and the `distribution`, from one pass through the encoder."""
+        features = self.encoder(observation)
+        theta, tau = self._atoms(features)
+        # The mean over random fractions would favour the action that drew the luckiest ones.
+        sampled = getattr(self.head, "draws", None) is not None
+        return self._values(features) if sampled else theta.mean(0), theta, tau
+
+    def _values(self, features: Tensor) -> Tensor:
+        if self.stretch and hasattr(self.head, "quantiles"):
+            q = self.stretch(self.head.quantiles(features)).mean(0)
+        elif self.stretch and not hasattr(self.head, "distribution"):
+            q = self.stretch.with_relative_gradient(self.head(features))
+        else:
+            q = self.head(features)
+        return self._by_dimension(q)
+
+    def _atoms(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        atoms, meaning = self.head.distribution(features)
+        if self.stretch and hasattr(self.head, "quantiles"):
+            atoms = self.stretch(atoms)
         return self._by_dimension(atoms), meaning
 
     def _by_dimension(self, values: Tensor) -> Tensor:

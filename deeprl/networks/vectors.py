@@ -3,15 +3,18 @@
 from math import prod
 from typing import Any
 
+import numpy as np
 import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
+from deeprl.calibration import followed
+from deeprl.networks.calibrated import Calibrated
 from deeprl.networks.encoder import Encoder
 from deeprl.spaces import category_counts, space_tree
 from deeprl.trees import Tree, leaves, leaves_like
 
-_CLIP = 10.0
+_USUAL = 10.0
 
 
 def vector_input(space: spaces.Space, standardize: bool) -> Encoder:
@@ -35,37 +38,35 @@ class Flat(Encoder):
         return observation.reshape(-1, self.features).float()
 
 
-class Standardized(Encoder):
-    """(x − mean) / std over all observations so far, clipped to ±10.
+class Standardized(Calibrated):
+    """(x − mean) / deviation, by robust estimates, and only logarithmic beyond ±10.
 
-    The statistics never freeze, so a sensor that first moves late in a run still gets its scale.
+    The estimates never freeze, so a sensor that first moves late in a run still gets its scale.
     They are float64, so that a small signal on a large offset survives.
     """
 
-    count: Tensor
     mean: Tensor
-    variance: Tensor
     scale: Tensor
+    tail: Tensor
 
     def __init__(self, space: spaces.Box) -> None:
-        super().__init__()
+        super().__init__(prod(space.shape))
         self.features = prod(space.shape)
-        self.register_buffer("count", torch.zeros((), dtype=torch.float64))
-        for name in ("mean", "variance", "scale"):
-            self.register_buffer(name, torch.zeros(self.features, dtype=torch.float64))
+        self.register_buffer("mean", torch.zeros(self.features, dtype=torch.float64))
+        self.register_buffer("scale", torch.ones(self.features, dtype=torch.float64))
+        self.register_buffer("tail", torch.ones(()))
 
-    def observe(self, observation: Tensor) -> None:
-        x = observation.reshape(-1, self.features).double()
-        variance, mean = torch.var_mean(x, dim=0, correction=0)
-        share = len(x) / self.count.add_(len(x))
-        shift = mean - self.mean
-        self.variance.lerp_(variance.addcmul_(shift, shift * (1 - share)), share)
-        self.mean.lerp_(mean, share)
-        torch.rsqrt(self.variance, out=self.scale).nan_to_num_(posinf=0.0)
+    def calibrate(self, rows: np.ndarray, settled: bool) -> None:
+        mean, scale = self.mean.cpu().numpy(), self.scale.cpu().numpy()
+        mean, deviation = followed(mean, 1 / np.where(scale > 0, scale, 1), rows, settled)
+        self.mean.copy_(torch.from_numpy(mean))
+        self.scale.copy_(torch.from_numpy(1 / deviation))
 
     def forward(self, observation: Tensor) -> Tensor:
         x = observation.reshape(-1, self.features).double()
-        return (x - self.mean).mul_(self.scale).clamp_(-_CLIP, _CLIP).float()
+        z = (x - self.mean).mul_(self.scale).clamp_(-1e30, 1e30).float()
+        usual = z.clamp(-_USUAL, _USUAL)
+        return usual.addcmul((z - usual).asinh(), self.tail)
 
 
 class Categories(Encoder):

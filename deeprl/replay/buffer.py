@@ -1,13 +1,17 @@
 """The replay buffer."""
 
+import numpy as np
 import torch
 
 from deeprl.acceleration import fits_on
+from deeprl.errors import UserError
 from deeprl.replay.nstep import NStepWindow
 from deeprl.replay.samplers import Sampler, UniformSampler
 from deeprl.replay.storage import Storage
 from deeprl.schedules import linear
 from deeprl.types import Batch, Count, Share, State, Step, Steps, Task
+
+DEFAULT_GAMMA = 0.99
 
 
 class ReplayBuffer:
@@ -23,7 +27,7 @@ class ReplayBuffer:
         self,
         task: Task,
         capacity: Count,
-        gamma: Share = 0.99,
+        gamma: Share | None = None,
         n_step: Count = 1,
         sampler: Sampler | None = None,
         device: torch.device | str = "cpu",
@@ -34,7 +38,8 @@ class ReplayBuffer:
         if not fits_on(device, self.storage.nbytes):
             self.storage = Storage(task, capacity, "cpu")
         self.device = self.storage.transitions.device
-        self.window = NStepWindow(self.storage, n_step, gamma)
+        self.gamma, self.multi_step = gamma, n_step > 1
+        self.window = NStepWindow(self.storage, n_step, DEFAULT_GAMMA if gamma is None else gamma)
         self._n_schedule = n_step, min(n_step, final_n_step or n_step), decay_steps
         self.sampler = sampler or UniformSampler()
         self.sampler.attach(self.storage.transitions.size, self.device)
@@ -49,8 +54,19 @@ class ReplayBuffer:
         """The memory that a full buffer takes."""
         return self.storage.nbytes
 
-    def add(self, step: Step) -> None:
+    def agree_on_gamma(self, gamma: float | None) -> float:
+        """The one discount of this buffer and its agent, whichever of them was given it."""
+        if gamma is not None and self.gamma not in (None, gamma):
+            raise UserError(f"gamma is {gamma} for the agent and {self.gamma} for its replay.")
+        self.gamma = next(x for x in (gamma, self.gamma, DEFAULT_GAMMA) if x is not None)
+        self.window.discount_by(self.gamma)
+        return self.gamma
+
+    def add(self, step: Step, mistakes: np.ndarray | bool = False) -> None:
+        """`mistakes` says which of the step's actions no earlier step's return may include."""
+        first = self.storage.transitions.count % self.storage.transitions.size
         self.storage.add(step)
+        self.window.mistakes[first : first + self.storage.lanes] = torch.as_tensor(mistakes)
         self._publish_range()
 
     def cut_episodes(self) -> None:
@@ -81,12 +97,23 @@ class ReplayBuffer:
         if wanted and batch.number is not None and priority is not None:
             self.sampler.prioritize(batch.number, priority.to(self.device))
 
+    def mark_mistakes(self, batch: Batch, mistakes: torch.Tensor) -> None:
+        """Tell the buffer which of a batch's actions have turned out to be mistakes."""
+        assert batch.number is not None
+        places, mistakes = batch.number % self.storage.transitions.size, mistakes.to(self.device)
+        self.window.mistakes.scatter_reduce_(0, places, mistakes, "amax", include_self=False)
+
     def state_dict(self) -> State:
-        return {"storage": self.storage.state_dict(), "sampler": self.sampler.state_dict()}
+        return {
+            "storage": self.storage.state_dict(),
+            "sampler": self.sampler.state_dict(),
+            "mistakes": self.window.mistakes[: self.storage.transitions.count],
+        }
 
     def load_state_dict(self, state: State) -> None:
         self.storage.load_state_dict(state["storage"])
         self.sampler.load_state_dict(state["sampler"])
+        self.window.mistakes.zero_()[: len(state["mistakes"])] = torch.as_tensor(state["mistakes"])
         self._publish_range()
 
     def _publish_range(self) -> None:

@@ -12,13 +12,21 @@ class NStepWindow:
     """G = r₀ + γ r₁ + ... + γᵏ⁻¹ rₖ₋₁ over k ≤ n steps.
 
     A window is shorter than n where its episode ends, or has not been played any further yet.
+    It also stops before a mistake, an action that the greedy policy would not take: what followed
+    from that says nothing about the greedy policy's value (Watkins 1989).
     """
 
     def __init__(self, storage: Storage, n: int, gamma: float) -> None:
         device = storage.transitions.device
         self._storage, self._n = storage, n
         self._offsets = torch.arange(n, device=device) * storage.lanes
-        powers = (gamma ** torch.arange(n + 1, dtype=torch.float64)).float().to(device)
+        self._later = self._offsets > 0
+        self.mistakes = torch.zeros(storage.transitions.size, dtype=torch.bool, device=device)
+        self.discount_by(gamma)
+
+    def discount_by(self, gamma: float) -> None:
+        steps = torch.arange(len(self._offsets) + 1, dtype=torch.float64)
+        powers = (gamma**steps).float().to(self._offsets.device)
         self._reward_weights, self._discounts = powers[:-1], powers[1:]
         self._nothing = powers.new_zeros(())
 
@@ -42,7 +50,8 @@ class NStepWindow:
         window = first.unsqueeze(1) + self._offsets
         places = window % self._storage.transitions.size
         episode = data["episode"].take(places)
-        inside = (episode == episode[:, :1]) & (window < count)
+        stops = (episode != episode[:, :1]) | (window >= count)
+        inside = (stops | (self.mistakes.take(places) & self._later)).cumsum(1) == 0
 
         reward = torch.mv(data["reward"].take(places) * inside, self._reward_weights)
         last_step = inside.sum(1, keepdim=True) - 1

@@ -7,7 +7,7 @@ from torch import Tensor
 from deeprl.errors import UserError
 from deeprl.ring import Ring
 from deeprl.spaces import allocator
-from deeprl.trees import Tree, leaves, tree_map
+from deeprl.trees import Tree, leaves, leaves_like, tree_map
 from deeprl.types import State, Step, Task
 
 _SMALL_FRAME_BYTES = 1024
@@ -52,6 +52,7 @@ class Storage:
         self._latest_frames = np.zeros((self.lanes, self.stack + 1), np.int64)
         self._episode = np.zeros(self.lanes, np.int32)
         self._starting = np.ones(self.lanes, bool)
+        self._layout, self._expected = frame, list[np.ndarray]()
 
     @property
     def nbytes(self) -> int:
@@ -59,6 +60,9 @@ class Storage:
         return sum(ring.size * ring.row_bytes for ring in rings) + self._first_frame_of_row.nbytes
 
     def add(self, step: Step) -> None:
+        if len(step.reward) != self.lanes:
+            raise UserError(f"A step must have {self.lanes} rows, as task.num_envs says.")
+        self._note_breaks(step)
         # Row e holds the numbers of the frames that make up lane e's observation and the next.
         numbers = self._latest_frames
         numbers[:, :-1] = numbers[:, 1:]
@@ -122,13 +126,33 @@ class Storage:
         self._latest_frames[:] = state["latest_frames"]
         self._episode[:] = state["episode"]
         self._starting = state["starting"].copy()
+        self._expected = []
+        if count := self.transitions.count:
+            places = torch.arange(count - self.lanes, count) % self.transitions.size
+            latest = self.observation(places.to(self.frames.device), following=True)
+            self._expected = [leaf.cpu().numpy() for leaf in leaves(latest)]
+
+    def _note_breaks(self, step: Step) -> None:
+        """A step shares frames with the one before, but only if it starts where that one ended."""
+        now = leaves_like(self._layout, step.observation)
+        following = leaves_like(self._layout, step.next_observation)
+        for expected, given in zip(self._expected, now, strict=False):
+            if (differs := expected != given).any():
+                self._starting = self._starting | differs.reshape(self.lanes, -1).any(1)
+        self._expected = [np.array(leaf) for leaf in following]
+        for before, after in zip(now, following, strict=True) if self.stack > 1 else ():
+            if not np.array_equal(before[:, 1:], after[:, :-1]):
+                raise UserError(
+                    f"With frame_stack={self.stack}, next_observation must be the observation "
+                    "moved on by one frame."
+                )
 
     def _row(self, transition: int) -> int:
         return transition % self.transitions.size // self.lanes
 
     def _append(self, frames: Tree) -> np.ndarray:
         first = self.frames.count
-        self.frames.append(frames)
+        self.frames.append(tree_map(lambda _, leaf: leaf, self._layout, frames))
         return np.arange(first, self.frames.count)
 
     def _latest_frame(self, observation: Tree) -> Tree:

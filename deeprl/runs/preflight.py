@@ -10,6 +10,7 @@ from deeprl.agents import Agent
 from deeprl.cores import runs_at_once
 from deeprl.errors import UserError
 from deeprl.hardware import memory_bytes
+from deeprl.networks.convolutional import SHRINK_IMAGES
 from deeprl.settings import Settings
 
 _DISK_RESERVE_BYTES = 50_000_000
@@ -32,14 +33,23 @@ def check_budget(settings: Settings) -> None:
 
 
 def check_memory(settings: Settings, agent: Agent) -> None:
-    needed = agent.replay_bytes()
-    on_host = settings.device == "cpu" or not fits_on(settings.device, needed)
-    runs = runs_at_once()
-    if on_host and needed * runs > (present := memory_bytes()):
+    replay, working, runs = agent.replay_bytes(), agent.working_bytes(), runs_at_once()
+    if settings.device != "cpu":
+        if not fits_on(settings.device, working):
+            raise UserError(
+                f"An update would take about {decimal(working)}, more than {settings.device} has. "
+                f"Lower algo.batch_size. {SHRINK_IMAGES}"
+            )
+        replay, working = 0 if fits_on(settings.device, replay) else replay, 0
+    if (replay + working) * runs > (present := memory_bytes()):
         each, fewer = (f" in each of {runs} runs", " or --jobs") if runs > 1 else ("", "")
+        updates, remedy = "", f"Lower algo.replay.capacity{fewer}."
+        if working > replay / 10:
+            updates = f" and updates about {decimal(working)}"
+            remedy = f"Lower algo.replay.capacity or algo.batch_size{fewer}. {SHRINK_IMAGES}"
         raise UserError(
-            f"Replay would take {decimal(needed)}{each}, and this machine's memory is "
-            f"{decimal(present)}. Lower algo.replay.capacity{fewer}."
+            f"Replay would take {decimal(replay)}{updates}{each}, and this machine's memory is "
+            f"{decimal(present)}. {remedy}"
         )
 
 

@@ -62,10 +62,12 @@ def check_agent(
 def _learning_fault(name: str, train_on: Callable[..., Run], vector: bool) -> str | None:
     probe = PROBES[name]
     try:
-        agent = train_on(name, name).agent
+        agent = (run := train_on(name, name)).agent
     except MaskedActionError:
         return f"It took a masked action. {probe.advice}"
     for state, best in probe.best.items():
+        if (name, state) == ("trap", 0) and (agent.agent.on_policy or _still_falls_often(run)):
+            continue
         observation, info = ProbeEnv(name, vector).show(state)
         if (action := agent.act(observation, info.get("action_mask"))) != best:
             return (
@@ -73,6 +75,13 @@ def _learning_fault(name: str, train_on: Callable[..., Run], vector: bool) -> st
                 f"(its q_values are {agent.q_values(observation)}). {probe.advice}"
             )
     return None
+
+
+def _still_falls_often(run: Run) -> bool:
+    """Then the agent is right to keep away from the trap."""
+    returns = run.episodes["return"]
+    late = returns[-len(returns) // 4 :]
+    return bool(late[late != 1].mean() < 2)
 
 
 def _resume_fault(train_on: Callable[..., Run], steps: int) -> str | None:

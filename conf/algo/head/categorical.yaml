@@ -1,8 +1,9 @@
-# Probabilities of evenly spaced returns (C51).
+# Probabilities of a fixed set of returns (C51).
 _target_: deeprl.networks.CategoricalHead
 _partial_: true
 atoms: 51
-low: -10.0
-high: 10.0
+low: -1.0e+5
+high: 1.0e+5
+logarithmic: true # false spaces the atoms evenly, as the paper does
 dueling: true
 init_scale: 0.1

@@ -1,4 +1,4 @@
 # Quantile regression; for either quantile head.
 _target_: deeprl.losses.QuantileLoss
 double: false
-kappa: 0.1 # values lie within about ±5, where the papers' 1 would fit expectiles
+kappa: 0.1 # usual values are about 5, where the papers' 1 would fit expectiles

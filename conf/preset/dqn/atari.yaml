@@ -2,3 +2,4 @@
 defaults: [image, _self_]
 algo:
   scale_rewards: false # they are clipped
+  mistake_gap: 0.5 # half a point

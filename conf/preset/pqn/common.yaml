@@ -12,6 +12,7 @@ algo:
   update_every: 1024 # the rollout, summed over environments
   epochs: 4 # passes over each rollout
   scale_rewards: true
+  mistake_gap: 0.05 # λ-returns stop before an action this far below the best; null never stops
   network:
     _target_: deeprl.networks.QNetwork
     noise: 0.0

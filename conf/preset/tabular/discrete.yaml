@@ -12,6 +12,5 @@ algo:
     decay_steps: ${deeprl.share:0.5}
 eval:
   episodes: 100
-  max_steps: 1000
 checkpoint:
   every: 500000

@@ -5,6 +5,7 @@ algo:
   gamma: 0.997
   lr: 4.5e-3
   update_every: 64
+  mistake_gap: null # no single action is a trap here, and cuts would undo the long returns
   encoder:
     widths: [64, 64]
   replay:

@@ -13,7 +13,7 @@ from deeprl.errors import NotFiniteError
 from deeprl.policies import Policy
 from deeprl.spaces import is_countable
 from deeprl.trees import Tree
-from deeprl.types import Count, Finite, Limits, Share, State, Step, Task
+from deeprl.types import Count, Finite, Limits, Share, State, Step, Steps, Task
 
 
 class TabularAgent(Agent):
@@ -34,9 +34,11 @@ class TabularAgent(Agent):
         bins: Count = 10,
         low: Limits = None,
         high: Limits = None,
+        steps: Steps = 0,
     ) -> None:
         self.states = States(task.observation_space, bins, low, high)
         self._grid = None if is_countable(task.observation_space) else [bins, low, high]
+        self._last_regridding = steps // 2 or inf  # later, a new table could not be filled
         require_one_env(task)
         self.policy, self.gamma, self.lr, self.lr_power = policy, gamma, lr, lr_power
         self.Q, self.N = Table(task.actions, initial_q), Table(task.actions, 0)
@@ -93,6 +95,8 @@ class TabularAgent(Agent):
         )
         if terminated or step.truncated.item():
             self.end_episode()
+        if self.states.adapting and self.policy.step < self._last_regridding:
+            self.states.observe(step.observation)
         if not isfinite(self._td_error):
             raise NotFiniteError(f"A Q-value became infinite at step {self.policy.step:,}.")
 
@@ -106,15 +110,16 @@ class TabularAgent(Agent):
         return {"td_error": abs(self._td_error), "states_seen": len(self.Q)} | self.policy.metrics()
 
     def weights(self) -> State:
-        return {"Q": self.Q.state_dict(), "grid": self._grid}
+        return {"Q": self.Q.state_dict(), "grid": self._grid, "states": self.states.state_dict()}
 
     def load_weights(self, weights: State) -> None:
         if weights["grid"] != self._grid:
             raise ValueError("algo.bins, algo.low or algo.high differs")
         self.Q.load_state_dict(weights["Q"])
+        self.states.load_state_dict(weights["states"])
 
     def parts(self) -> dict[str, Any]:
-        return {"Q": self.Q, "N": self.N, "policy": self.policy}
+        return {"Q": self.Q, "N": self.N, "policy": self.policy, "states": self.states}
 
     def state_dict(self) -> State:
         return super().state_dict() | {"next_action": self.next_action, "td_error": self._td_error}

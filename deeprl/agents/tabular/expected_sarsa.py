@@ -9,6 +9,8 @@ from deeprl.agents.tabular.states import Key
 class ExpectedSarsa(TabularAgent):
     """Q(s, a) ← Q(s, a) + α [r + γ Σ π(a' | s') Q(s', a') − Q(s, a)]"""
 
+    on_policy = True
+
     def learn(self, s: Key, a: int, r: float, gamma: float, s_next: Key) -> None:
         pi = self.policy.probabilities(self.allowed(self.Q[s_next]), self.N[s_next])
         expected = sum(map(mul, pi, self.Q[s_next]))

@@ -7,6 +7,8 @@ from deeprl.agents.tabular.states import Key
 class Sarsa(TabularAgent):
     """Q(s, a) ← Q(s, a) + α [r + γ Q(s', a') − Q(s, a)], where a' is the action taken next."""
 
+    on_policy = True
+
     def learn(self, s: Key, a: int, r: float, gamma: float, s_next: Key) -> None:
         a_next = self.next_action = self.choose(s_next)
         self.move(self.Q, s, a, target=r + gamma * self.Q[s_next][a_next])

@@ -1,0 +1,60 @@
+"""Values of any size from outputs of a modest one."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from deeprl.types import State
+
+KNEE = 5.0
+_FIRST_LIMIT, _GROWTH = 5.0, 0.08
+
+
+class Stretch:
+    """Q = k sinh(f / k): the output f itself below the knee k, and exponential in f beyond it.
+
+    A gradient on Q is divided by the slope dQ/df, where the chain rule would multiply. So f learns
+    from the relative error, and a value of 10,000 does not drown one of 1. That weight does not
+    depend on the target, so a squared error still finds the mean.
+
+    A relative error is cut off at `limit`, or the first sight of a huge target would stall Adam.
+    Errors that stay large in a few samples come from rare events, which must count in full for the
+    mean to be right, so they raise the limit.
+    """
+
+    def __init__(self, device: torch.device) -> None:
+        self.knee = KNEE
+        self.limit = torch.tensor(_FIRST_LIMIT, device=device)
+
+    def __call__(self, output: Tensor) -> Tensor:
+        return self.knee * (output / self.knee).sinh()
+
+    def inverse(self, value: Tensor) -> Tensor:
+        return self.knee * (value / self.knee).asinh()
+
+    def with_relative_gradient(self, output: Tensor) -> Tensor:
+        return _Relative.apply(output, self) if output.requires_grad else self(output)
+
+    def state_dict(self) -> State:
+        return {"knee": self.knee, "limit": float(self.limit)}
+
+    def load_state_dict(self, state: State) -> None:
+        self.knee = state["knee"]
+        self.limit.fill_(state["limit"])
+
+
+class _Relative(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, output: Tensor, stretch: Stretch) -> Tensor:
+        context.stretch, x = stretch, output / stretch.knee
+        context.save_for_backward(x)
+        return x.sinh().mul_(stretch.knee)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        (x,), limit = context.saved_tensors, context.stretch.limit
+        relative, bound = gradient / x.cosh(), limit / len(x)  # the loss is a mean over samples
+        cut = relative.clamp(-bound, bound)
+        limit.add_((limit / (cut != relative).sum()).nan_to_num_(posinf=0.0), alpha=_GROWTH)
+        return cut, None

@@ -10,7 +10,7 @@ import platform
 
 import torch
 
-from benchmarks import commands, deep, family, ladder, robustness, same_work
+from benchmarks import checks, commands, deep, family, ladder, robustness, same_work
 from deeprl.cores import cores
 
 SECTIONS = {
@@ -33,6 +33,7 @@ SECTIONS = {
     "default-times": ladder.default_times,
     "million-states": ladder.million_states,
     "checkpoints": robustness.checkpoint_cost,
+    "checks": checks.main,
     "memory": robustness.memory,
 }
 

@@ -3,6 +3,7 @@
 algo:
   gamma: 0.997
   lr: 1.0e-3
+  mistake_gap: null # no single action is a trap here, and the goal is far away
   encoder:
     widths: [64, 64]
   replay:

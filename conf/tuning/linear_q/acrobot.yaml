@@ -5,6 +5,7 @@ steps: 300000
 algo:
   gamma: 0.995
   lr: 5.0e-4
+  mistake_gap: null
   replay:
     capacity: 8000
     n_step: 20

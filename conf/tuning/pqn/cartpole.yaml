@@ -3,7 +3,6 @@ steps: 150000
 env:
   num_envs: 16
 algo:
-  lr: 2.0e-3
   update_every: 512
   encoder:
     widths: [64, 64]

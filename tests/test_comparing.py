@@ -130,7 +130,8 @@ def test_runs_scored_on_different_environments_are_kept_apart(train):
 
 def test_a_format_1_run_is_grouped_with_a_new_run_of_the_same_command(train):
     old = ROOT / "tests" / "stored" / "format1" / "value_iteration"
-    new = train("algo=value_iteration env=mdp seed=77", env={"path": old / "mdp.yaml"})
+    overrides = "algo=value_iteration env=mdp seed=77 eval.max_steps=10000"  # the cap that it had
+    new = train(overrides, env={"path": old / "mdp.yaml"})
     assert sizes(old, new) == [("value_iteration", 2)]
 
 

@@ -59,7 +59,8 @@ class NetworkAgent(Agent):
         self.graphs: dict[str, Graph] = {}
         self._seen = Inbox(self._device)
         look = torch.no_grad()(lambda: network(self._seen.tensors))
-        self._look = self._graph("act", look, *network.modules())
+        # Code that runs in an update may also replace the weights that acting reads.
+        self._look = self._graph("act", look, self, *learner.components())
         self._stretch = Stretch(self._device)
         if scale_rewards:
             network.stretch = learner.target.stretch = self._stretch  # type: ignore[assignment]

@@ -15,7 +15,8 @@ class CategoricalLoss(BootstrappingLoss):
     """KL(m ‖ p(s, a)), where m is the distribution of r + γ Z⁻(s', a*) projected onto the atoms z.
 
     It is also the sample's priority, as in Rainbow. A return beyond the last atom is an error,
-    unless `clip` says to count it as that atom, as the paper does.
+    unless `clip` says to count it as that atom, as the paper does. Where rewards are scaled,
+    `mean_error` is added.
     """
 
     trains = "categorical"

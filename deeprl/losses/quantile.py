@@ -16,7 +16,8 @@ MEAN_WEIGHT = 8.0
 class QuantileLoss(BootstrappingLoss):
     """Σ_i mean_j |τ_i − 1{y_j < θ_i}| Huber_κ(y_j − θ_i) / κ.
 
-    θ_i is the τ_i-quantile of Z(s, a), and y_j = r + γ θ⁻_j(s', a*).
+    θ_i is the τ_i-quantile of Z(s, a), and y_j = r + γ θ⁻_j(s', a*). Where rewards are scaled,
+    `mean_error` is added.
     """
 
     trains = "quantile"

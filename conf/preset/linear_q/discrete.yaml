@@ -4,6 +4,6 @@ defaults:
   - common
   - _self_
 algo:
-  lr: 5.0e-2
+  lr: 0.2
   replay:
     n_step: 1

@@ -2,4 +2,4 @@
 defaults: [image, _self_]
 algo:
   scale_rewards: false # they are clipped
-  mistake_gap: 0.5 # half a point
+  mistake_gap: null # so no trap is deep, and whole returns learn more reliably

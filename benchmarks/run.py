@@ -11,7 +11,7 @@ import platform
 import torch
 
 from benchmarks import checks, commands, deep, family, ladder, robustness, same_work
-from deeprl.cores import cores
+from deeprl.processes.cores import cores
 
 SECTIONS = {
     "cartpole": deep.cartpole,

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 from deeprl.errors import UserError
 
 if TYPE_CHECKING:
-    from deeprl.api import train
+    from deeprl.commands.evaluate import evaluate
+    from deeprl.commands.export import export
+    from deeprl.commands.play import play
+    from deeprl.commands.train import train
     from deeprl.comparing.plotting import plot
-    from deeprl.exporting import export
-    from deeprl.playing import play
     from deeprl.runs.loading import load
-    from deeprl.scoring import evaluate
     from deeprl.sweeps.grid import sweep
     from deeprl.sweeps.searching import search
 
@@ -19,14 +19,14 @@ __all__ = ["UserError", "evaluate", "export", "load", "play", "plot", "search", 
 __version__ = "0.1.0"
 
 _HOMES = {
-    "evaluate": "scoring",
-    "export": "exporting",
+    "evaluate": "commands.evaluate",
+    "export": "commands.export",
     "load": "runs.loading",
-    "play": "playing",
+    "play": "commands.play",
     "plot": "comparing.plotting",
     "search": "sweeps.searching",
     "sweep": "sweeps.grid",
-    "train": "api",
+    "train": "commands.train",
 }
 
 

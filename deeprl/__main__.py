@@ -1,3 +1,3 @@
-from deeprl.cli import main
+from deeprl.commands.cli import main
 
 raise SystemExit(main())

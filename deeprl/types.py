@@ -11,8 +11,8 @@ import numpy as np
 from gymnasium import spaces
 from msgspec import Meta
 
-from deeprl.actions import Choices
 from deeprl.errors import UnsupportedError
+from deeprl.spaces.actions import Choices
 from deeprl.trees import Tree, tree_map
 
 if TYPE_CHECKING:  # environments use these types too, and their processes do without torch

@@ -5,6 +5,6 @@ from pathlib import Path
 
 if __name__ == "__main__":
     sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-    from deeprl.cli import main
+    from deeprl.commands.cli import main
 
     sys.exit(main(["train", *sys.argv[1:]]))

@@ -7,8 +7,8 @@ import pytest
 from gymnasium.spaces import Box, Dict, Discrete, MultiDiscrete, Text, Tuple
 
 import deeprl
-from deeprl.actions import Choices
 from deeprl.errors import UserError
+from deeprl.spaces.actions import Choices
 from deeprl.trees import leaves
 
 CONTROLS = Dict(gear=Discrete(3, start=-1), arm=Tuple([Box(0, 1, (1,)), MultiDiscrete([2, 2])]))

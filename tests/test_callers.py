@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 import deeprl
 from deeprl.agents import RandomAgent
-from deeprl.cli import main
+from deeprl.commands.cli import main
 from deeprl.config.composing import Composer
 from deeprl.config.overrides import from_keywords, parse, swept_values
 from deeprl.runs.global_random import global_state

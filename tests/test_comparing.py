@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import deeprl
-from deeprl.cli import main
+from deeprl.commands.cli import main
 from deeprl.comparing.groups import find_groups
 from deeprl.comparing.plotting import draw, smoothed
 from deeprl.comparing.statistics import estimate

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from deeprl import hardware
-from deeprl.cli import main
+from deeprl.acceleration import hardware
+from deeprl.commands.cli import main
 from deeprl.config.composing import Composer
 from deeprl.config.overrides import parse
 from deeprl.errors import NotFiniteError

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from deeprl.cli import main
+from deeprl.commands.cli import main
 from tests.helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

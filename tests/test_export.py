@@ -7,7 +7,7 @@ import onnxruntime
 import pytest
 
 import deeprl
-from deeprl.cli import main
+from deeprl.commands.cli import main
 from deeprl.envs import make_envs
 from deeprl.trees import leaves
 from tests.test_envs import random_steps

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import deeprl
-from deeprl.cli import main
+from deeprl.commands.cli import main
 from deeprl.runs.interrupts import Interrupted
 from deeprl.runs.records import read_episodes
 from tests.helpers import curves, episodes, outcome

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import deeprl
-from deeprl.cli import main
+from deeprl.commands.cli import main
 from tests.helpers import outcome
 
 

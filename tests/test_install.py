@@ -85,7 +85,7 @@ def test_the_script_and_the_module_are_the_same_command():
 @pytest.mark.parametrize("command", ["list", "--help", "train --help"])
 def test_the_overview_needs_no_heavy_import(command):
     code = (
-        "import atexit, sys; from deeprl.cli import main; "
+        "import atexit, sys; from deeprl.commands.cli import main; "
         "atexit.register(lambda: print({'torch', 'numpy', 'hydra'} & sys.modules.keys())); "
         f"main({command.split()})"
     )

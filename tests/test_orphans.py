@@ -18,7 +18,7 @@ from tests.helpers import ROOT
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
 WORKER = """
-from deeprl.remote import Remote
+from deeprl.processes.remote import Remote
 from tests.hanging import hang
 remote = Remote("tests.hanging", patience=0.2)
 remote.ask(hang, "in_c")
@@ -26,7 +26,7 @@ remote.answer()
 """
 SWEEP = """
 import sys
-from deeprl.cli import main
+from deeprl.commands.cli import main
 from deeprl.sweeps import pool
 pool._SECONDS_TO_SAVE = 3
 sys.exit(main(

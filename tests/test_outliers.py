@@ -10,8 +10,8 @@ from gymnasium.spaces import Box, Discrete
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from deeprl.calibration import Calibration
 from deeprl.networks import MLP
+from deeprl.networks.calibration import Calibration
 
 
 class Tampered(gym.Wrapper):

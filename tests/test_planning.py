@@ -19,7 +19,7 @@ from deeprl.planning import (
     policy_iteration,
     value_iteration,
 )
-from deeprl.reporting.pictures import _grid
+from deeprl.reports.pictures import _grid
 
 planners = pytest.mark.parametrize("solve", [value_iteration, policy_iteration])
 

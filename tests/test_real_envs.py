@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import deeprl
-from deeprl.actions import Choices
 from deeprl.envs import FrameStack, make_envs
 from deeprl.errors import UserError
+from deeprl.spaces.actions import Choices
 from deeprl.trees import leaves
 from tests.helpers import outcome
 from tests.probes import Cockpit, Dials

@@ -12,9 +12,9 @@ import yaml
 
 import deeprl
 from benchmarks.kills import EXCEPTION, killed_run_matches
-from deeprl.cli import main
-from deeprl.draws import Draws
+from deeprl.commands.cli import main
 from deeprl.losses.bootstrapping import greedy_targets
+from deeprl.parts.draws import Draws
 from deeprl.runs.folder import RunFolder
 from deeprl.runs.interrupts import Interrupted
 from deeprl.runs.training import Training

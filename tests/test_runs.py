@@ -11,7 +11,7 @@ import torch
 from PIL import Image
 
 import deeprl
-from deeprl.cli import main
+from deeprl.commands.cli import main
 from tests.helpers import ROOT, curves, episodes, events, outcome
 
 

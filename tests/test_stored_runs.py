@@ -12,8 +12,8 @@ import pytest
 import yaml
 
 import deeprl
-from deeprl.cli import main
-from deeprl.ring import Ring
+from deeprl.commands.cli import main
+from deeprl.parts.ring import Ring
 from deeprl.runs.checkpoints import Checkpoints
 from deeprl.runs.files import FORMAT_VERSION
 from tests.helpers import ROOT, outcome
@@ -131,7 +131,7 @@ def test_a_run_cannot_name_code_of_its_own_choosing(train, strangers_module, tar
     assert not strangers_module.exists()
 
 
-@pytest.mark.parametrize("target", ["deeprl.building.locate", "deeprl.losses.td.torch"])
+@pytest.mark.parametrize("target", ["deeprl.config.building.locate", "deeprl.losses.td.torch"])
 def test_deeprls_internals_are_no_components(train, target):
     run = train(TINY)
     edit_config(run, lambda config: config["algo"].update(loss={"_target_": target}))

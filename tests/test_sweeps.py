@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 import deeprl
-from deeprl.cli import main
-from deeprl.cores import cores
+from deeprl.commands.cli import main
+from deeprl.processes.cores import cores
 from deeprl.runs.folder import RunFolder
 from tests.helpers import ROOT, outcome
 

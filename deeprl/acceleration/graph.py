@@ -8,7 +8,7 @@ import torch
 
 from deeprl.acceleration.kernels import Kernel, as_kernel
 from deeprl.acceleration.recording import Recording
-from deeprl.ownership import is_users
+from deeprl.parts.ownership import is_users
 
 T = TypeVar("T")
 _OFF = "graphs are off"

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from deeprl.cores import runs_at_once
+from deeprl.processes.cores import runs_at_once
 from deeprl.trees import Tree, leaves, leaves_like, tree_map
 
 # The rest is for networks, batches and CUDA itself.

@@ -3,8 +3,8 @@
 import inspect
 from collections import deque
 
-from deeprl.agents.attributes import GENERATORS, own_attributes, restore, state_of
 from deeprl.agents.base import Agent
+from deeprl.parts.attributes import GENERATORS, own_attributes, restore, state_of
 from deeprl.types import State
 
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from torch import nn
 
-from deeprl.actions import best_choices
-from deeprl.agents.attributes import is_storable, own_attributes, restore, state_of, stores_itself
 from deeprl.errors import UserError
+from deeprl.parts.attributes import is_storable, own_attributes, restore, state_of, stores_itself
+from deeprl.spaces.actions import best_choices
 from deeprl.trees import Tree
 from deeprl.types import State, Step, Task
 

@@ -11,9 +11,9 @@ from deeprl.acceleration import Graph, Inbox
 from deeprl.agents.base import Agent, require_one_env
 from deeprl.errors import NotFiniteError
 from deeprl.networks import Encoder
+from deeprl.parts.schedules import can_adapt, linear
 from deeprl.policies import Policy
 from deeprl.policies.base import refuse_counts
-from deeprl.schedules import can_adapt, linear
 from deeprl.trees import Tree, tree_map
 from deeprl.types import Positive, Share, State, Step, Steps, Task
 

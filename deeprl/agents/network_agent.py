@@ -18,9 +18,9 @@ from deeprl.losses import LossTerms, Munchausen
 from deeprl.networks import QNetwork
 from deeprl.networks.footprint import working_bytes
 from deeprl.networks.stretching import Stretch
+from deeprl.parts.schedules import ticks
 from deeprl.policies import Policy
 from deeprl.policies.base import refuse_counts
-from deeprl.schedules import ticks
 from deeprl.spaces import allocator
 from deeprl.trees import Tree, tree_map
 from deeprl.types import Batch, State, Step, Task

@@ -6,7 +6,6 @@ import numpy as np
 import torch
 
 from deeprl.acceleration import Inbox
-from deeprl.actions import masked
 from deeprl.agents.network_agent import NetworkAgent, step_fields
 from deeprl.errors import UserError
 from deeprl.learners import Learner
@@ -15,6 +14,7 @@ from deeprl.networks import QNetwork
 from deeprl.policies import Policy
 from deeprl.replay import ReplayBuffer
 from deeprl.replay.buffer import DEFAULT_GAMMA
+from deeprl.spaces.actions import masked
 from deeprl.targets import mistaken
 from deeprl.types import Batch, Count, NonNegative, Share, Step, Steps, Task
 

@@ -8,14 +8,14 @@ import torch
 from torch import Tensor
 
 from deeprl.agents.network_agent import NetworkAgent, step_fields
-from deeprl.draws import Draws
 from deeprl.errors import UserError
 from deeprl.learners import Learner
 from deeprl.losses import LossTerms
 from deeprl.losses.bootstrapping import BootstrappingLoss
 from deeprl.networks import QNetwork
+from deeprl.parts.draws import Draws
+from deeprl.parts.ring import Ring
 from deeprl.policies import Policy
-from deeprl.ring import Ring
 from deeprl.spaces import allocator
 from deeprl.targets import lambda_returns, max_value, mistaken
 from deeprl.trees import tree_map

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from deeprl.actions import masked
+from deeprl.acceleration.hardware import torch_defaults
 from deeprl.agents.base import Agent
 from deeprl.errors import UserError
-from deeprl.hardware import torch_defaults
 from deeprl.spaces import as_array, space_tree
+from deeprl.spaces.actions import masked
 from deeprl.trees import Tree, leaves, tree_map
 from deeprl.types import Task
 

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from deeprl.config.settings import flatten
 from deeprl.errors import UserError
 from deeprl.runs.files import read_config, reading
 from deeprl.runs.records import INFO_PREFIX, read_episodes
-from deeprl.settings import flatten
 
 RETURN = "return"
 _UNSTATED_DEFAULTS: dict[str, Any] = {"env.masks": "auto", "env.wrappers": []}  # in format 1

@@ -20,13 +20,13 @@ from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf, open_dict
 
-from deeprl.building import locate
+from deeprl.config.building import locate
 from deeprl.config.catalog import CONF, folders
 from deeprl.config.explaining import explained
+from deeprl.config.settings import EnvSettings, Settings, checked, flatten, parse_settings
 from deeprl.envs.making import has_process_each, probe, too_many_copies
 from deeprl.envs.surveying import Probe
 from deeprl.errors import UnsupportedError, UserError, suggest
-from deeprl.settings import EnvSettings, Settings, checked, flatten, parse_settings
 from deeprl.types import Steps
 
 # Hydra registers these while it looks for plugins, which would import Ray into every run.

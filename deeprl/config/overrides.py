@@ -12,8 +12,8 @@ from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
 
 from deeprl.config.explaining import explained
+from deeprl.config.plain import NAME, has_names, is_writable, to_plain
 from deeprl.errors import UserError
-from deeprl.plain import NAME, has_names, is_writable, to_plain
 
 # Always text, whatever spaces, accents, commas or digits they hold.
 _TEXT_KEYS = {"run_dir", "resume", "trust"}

@@ -5,9 +5,9 @@ from typing import Any
 import msgspec
 from hydra.core.override_parser.types import Override
 
+from deeprl.config.plain import merged
+from deeprl.config.settings import Settings, parse_settings
 from deeprl.errors import UserError, suggest
-from deeprl.plain import merged
-from deeprl.settings import Settings, parse_settings
 
 _FREE = {"steps", "device", "precision", "threads", "graphs", "eval", "checkpoint", "log"}
 

@@ -10,9 +10,9 @@ from omegaconf import OmegaConf
 
 from deeprl.config.explaining import explained
 from deeprl.config.overrides import from_keywords, parse
+from deeprl.config.settings import EnvSettings, Settings, Variant, checked
 from deeprl.envs.factories import PREFIX, id_of
 from deeprl.errors import UserError
-from deeprl.settings import EnvSettings, Settings, Variant, checked
 
 
 def is_made_in_python(env: Any, argument: str) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 
 from deeprl.envs.base import Envs
 from deeprl.errors import UserError
-from deeprl.seeding import Random, derive_seed
+from deeprl.parts.seeding import Random, derive_seed
 from deeprl.trees import Tree, leaves
 from deeprl.types import Episode, State, Step
 

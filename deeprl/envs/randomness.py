@@ -15,7 +15,7 @@ import numpy as np
 
 from deeprl.envs.masks import METHOD
 from deeprl.envs.streams import PYTHON_GENERATOR, Streams
-from deeprl.seeding import derive_seed
+from deeprl.parts.seeding import derive_seed
 
 T = TypeVar("T")
 _SPACES = "observation_space", "action_space"

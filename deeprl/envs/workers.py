@@ -15,7 +15,7 @@ from deeprl.envs.copies import Copies
 from deeprl.envs.journaled import JournaledEnvs, Outcome, View
 from deeprl.envs.serial import SerialEnvs
 from deeprl.errors import UserError
-from deeprl.remote import ProcessDiedError, Remote
+from deeprl.processes.remote import ProcessDiedError, Remote
 from deeprl.trees import tree_map
 
 

@@ -8,11 +8,11 @@ import torch
 from msgspec import Meta
 from torch import Tensor, nn
 
-from deeprl.draws import Draws
 from deeprl.errors import UserError
 from deeprl.learners.optimizers import Adam, flush_subnormals
 from deeprl.losses import Loss, LossTerms
-from deeprl.schedules import can_adapt, linear, ticks
+from deeprl.parts.draws import Draws
+from deeprl.parts.schedules import can_adapt, linear, ticks
 from deeprl.types import Batch, Count, Positive, Share, State, Steps
 
 _STEPS_BETWEEN_FLUSHES = 1024

@@ -5,7 +5,7 @@ from abc import abstractmethod
 import numpy as np
 from torch import Tensor
 
-from deeprl.calibration import Calibration
+from deeprl.networks.calibration import Calibration
 from deeprl.networks.encoder import Encoder
 from deeprl.types import State
 

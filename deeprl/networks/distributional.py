@@ -10,9 +10,9 @@ import torch
 from msgspec import Meta
 from torch import Tensor, nn
 
-from deeprl.draws import Draws
 from deeprl.errors import UserError
 from deeprl.networks.heads import DuelingHead, LinearHead
+from deeprl.parts.draws import Draws
 from deeprl.types import Finite, NonNegative
 
 Atoms = Annotated[int, Meta(ge=2, le=4096)]

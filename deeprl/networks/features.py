@@ -14,9 +14,9 @@ from msgspec import Meta
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from deeprl.calibration import followed, too_wide
 from deeprl.errors import UnsupportedError
 from deeprl.networks.calibrated import Calibrated
+from deeprl.networks.calibration import followed, too_wide
 from deeprl.networks.encoder import Encoder
 from deeprl.networks.vectors import multi_hot
 from deeprl.spaces import Enumeration, bounds, is_image

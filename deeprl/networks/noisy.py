@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from deeprl.acceleration import linear
-from deeprl.draws import Draws
+from deeprl.parts.draws import Draws
 
 
 class NoisyLinear(nn.Module):

@@ -7,8 +7,8 @@ import torch
 from gymnasium.spaces import Box
 from torch import Tensor
 
-from deeprl.calibration import nonzero_median
 from deeprl.networks.calibrated import Calibrated
+from deeprl.networks.calibration import nonzero_median
 from deeprl.spaces import bounds, image_axes
 
 _CALIBRATION_FRAMES = 4_000

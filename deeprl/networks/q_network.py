@@ -7,12 +7,12 @@ from typing import Any
 from gymnasium.spaces import Space
 from torch import Tensor, nn
 
-from deeprl.actions import Choices
 from deeprl.errors import UserError
 from deeprl.networks.encoder import Encoder
 from deeprl.networks.heads import LinearHead
 from deeprl.networks.noisy import add_noise
 from deeprl.networks.stretching import Stretch
+from deeprl.spaces.actions import Choices
 from deeprl.trees import Tree
 from deeprl.types import NonNegative
 

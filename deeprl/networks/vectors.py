@@ -8,8 +8,8 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
-from deeprl.calibration import followed
 from deeprl.networks.calibrated import Calibrated
+from deeprl.networks.calibration import followed
 from deeprl.networks.encoder import Encoder
 from deeprl.spaces import category_counts, space_tree
 from deeprl.trees import Tree, leaves, leaves_like

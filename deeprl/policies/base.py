@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from deeprl.actions import masked
 from deeprl.errors import UserError
-from deeprl.seeding import Random
+from deeprl.parts.seeding import Random
+from deeprl.spaces.actions import masked
 from deeprl.types import State
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from math import exp
 
+from deeprl.parts.schedules import linear
 from deeprl.policies.base import Policy
-from deeprl.schedules import linear
 from deeprl.types import Positive, Steps
 
 

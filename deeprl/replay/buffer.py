@@ -5,10 +5,10 @@ import torch
 
 from deeprl.acceleration import fits_on
 from deeprl.errors import UserError
+from deeprl.parts.schedules import linear
 from deeprl.replay.nstep import NStepWindow
 from deeprl.replay.samplers import Sampler, UniformSampler
 from deeprl.replay.storage import Storage
-from deeprl.schedules import linear
 from deeprl.types import Batch, Count, Share, State, Step, Steps, Task
 
 DEFAULT_GAMMA = 0.99

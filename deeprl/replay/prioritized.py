@@ -5,8 +5,8 @@ from math import isqrt
 import torch
 from torch import Tensor
 
+from deeprl.parts.schedules import linear
 from deeprl.replay.samplers import Sampler
-from deeprl.schedules import linear
 from deeprl.types import Positive, Share, State, Steps
 
 

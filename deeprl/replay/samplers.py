@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import torch
 from torch import Tensor
 
-from deeprl.draws import Draws
+from deeprl.parts.draws import Draws
 from deeprl.types import State
 
 

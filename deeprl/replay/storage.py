@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from deeprl.errors import UserError
-from deeprl.ring import Ring
+from deeprl.parts.ring import Ring
 from deeprl.spaces import allocator
 from deeprl.trees import Tree, leaves, leaves_like, tree_map
 from deeprl.types import State, Step, Task

@@ -5,14 +5,14 @@ from contextlib import closing
 from typing import Any
 
 from deeprl.agents import Agent
-from deeprl.building import build_agent
-from deeprl.cores import cores
+from deeprl.config.building import build_agent
+from deeprl.config.settings import Settings
 from deeprl.envs import Envs, make_envs
 from deeprl.envs.making import time_limit
-from deeprl.evaluation import Evaluation, play_episodes
+from deeprl.parts.seeding import derive_seed
+from deeprl.processes.cores import cores
+from deeprl.runs.evaluation import Evaluation, play_episodes
 from deeprl.runs.global_random import seeded_globals
-from deeprl.seeding import derive_seed
-from deeprl.settings import Settings
 from deeprl.types import Task
 
 _EVALUATION_SLOTS = 20

@@ -14,7 +14,7 @@ from typing import Any
 import zstandard
 
 from deeprl.errors import UserError
-from deeprl.ring import Ring
+from deeprl.parts.ring import Ring
 from deeprl.runs.files import reading, write_atomically
 from deeprl.runs.statefile import decode, encode, read_state, write_state
 from deeprl.trees import Tree, leaves

@@ -14,6 +14,7 @@ import msgspec
 import yaml
 from msgspec.structs import replace
 
+from deeprl.config.settings import EnvSettings, Settings, parse_settings
 from deeprl.envs import MDP_FILE_ID
 from deeprl.errors import UserError
 from deeprl.runs.files import (
@@ -26,7 +27,6 @@ from deeprl.runs.files import (
     write_atomically,
 )
 from deeprl.runs.statefile import read_state, write_state
-from deeprl.settings import EnvSettings, Settings, parse_settings
 from deeprl.spaces import space_from_data, space_to_data
 from deeprl.types import State, Task
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import gymnasium as gym
 
+from deeprl.config.settings import EnvSettings, Settings, Variant
 from deeprl.envs import MDP_FILE_ID
 from deeprl.envs.factories import PREFIX
 from deeprl.errors import UserError
 from deeprl.runs.assembly import task_of
-from deeprl.settings import EnvSettings, Settings, Variant
 from deeprl.spaces import space_tree
 from deeprl.trees import tree_map
 from deeprl.types import Task

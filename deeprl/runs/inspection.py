@@ -5,24 +5,24 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 
 import numpy as np
 
+from deeprl.acceleration.hardware import torch_defaults
 from deeprl.agents import Agent
 from deeprl.agents.trained import TrainedAgent
+from deeprl.config.settings import Settings
 from deeprl.envs import Envs
 from deeprl.errors import NotFiniteError
-from deeprl.evaluation import Evaluation
-from deeprl.hardware import torch_defaults
-from deeprl.reporting.console import Console
-from deeprl.reporting.pictures import draw_pictures
-from deeprl.reporting.regret import Regret
-from deeprl.reporting.tables import value_table
+from deeprl.parts.seeding import derive_seed
+from deeprl.reports.console import Console
+from deeprl.reports.pictures import draw_pictures
+from deeprl.reports.regret import Regret
+from deeprl.reports.tables import value_table
 from deeprl.runs.assembly import acting_agent, final_evaluation_seed, score
 from deeprl.runs.callbacks import Callback, Progress
+from deeprl.runs.evaluation import Evaluation
 from deeprl.runs.files import write_atomically
 from deeprl.runs.folder import RunFolder, read_agent, write_agent
 from deeprl.runs.global_random import seeded_globals
 from deeprl.runs.stopwatch import Stopwatch
-from deeprl.seeding import derive_seed
-from deeprl.settings import Settings
 from deeprl.watching.clip import film_clip
 
 

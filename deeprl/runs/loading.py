@@ -7,14 +7,14 @@ from typing import Any
 
 from gymnasium.spaces import Box
 
+from deeprl.acceleration.hardware import resolve_device, torch_defaults
 from deeprl.agents import Agent
 from deeprl.agents.trained import TrainedAgent
+from deeprl.config.settings import Settings
 from deeprl.errors import UserError
-from deeprl.hardware import resolve_device, torch_defaults
 from deeprl.runs.assembly import acting_agent
 from deeprl.runs.folder import RunFolder, read_agent
 from deeprl.runs.trust import check_trust
-from deeprl.settings import Settings
 from deeprl.spaces import space_tree
 from deeprl.trees import leaves
 from deeprl.types import State, Task

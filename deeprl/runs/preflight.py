@@ -6,12 +6,12 @@ from pathlib import Path
 from rich.filesize import decimal
 
 from deeprl.acceleration import fits_on
+from deeprl.acceleration.hardware import memory_bytes
 from deeprl.agents import Agent
-from deeprl.cores import runs_at_once
+from deeprl.config.settings import Settings
 from deeprl.errors import UserError
-from deeprl.hardware import memory_bytes
 from deeprl.networks.convolutional import SHRINK_IMAGES
-from deeprl.settings import Settings
+from deeprl.processes.cores import runs_at_once
 
 _DISK_RESERVE_BYTES = 50_000_000
 # Frames of eight games shrank 23 to 155 times in a checkpoint.

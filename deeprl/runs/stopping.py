@@ -5,10 +5,10 @@ import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from deeprl.config.settings import Settings
 from deeprl.errors import UserError
 from deeprl.runs.interrupts import Interrupted
 from deeprl.runs.trust import foreign_packages
-from deeprl.settings import Settings
 
 _OUT_OF_SPACE = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
 

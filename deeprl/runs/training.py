@@ -8,26 +8,26 @@ from math import inf
 from time import monotonic
 
 from deeprl.agents import Agent
+from deeprl.config.settings import Settings
 from deeprl.envs import Envs
-from deeprl.evaluation import Evaluation
 from deeprl.loop import Unanswered, interact
-from deeprl.reporting.console import Console
-from deeprl.reporting.recorder import Recorder
-from deeprl.reporting.regret import Regret
-from deeprl.reporting.summary import summarize
+from deeprl.parts.schedules import next_tick, ticks
+from deeprl.parts.seeding import derive_seed
+from deeprl.reports.console import Console
+from deeprl.reports.recorder import Recorder
+from deeprl.reports.regret import Regret
+from deeprl.reports.summary import summarize
 from deeprl.runs.assembly import final_evaluation_seed
 from deeprl.runs.callbacks import Callback
 from deeprl.runs.checkpoints import Checkpoints, check_storable
 from deeprl.runs.episode_log import EpisodeLog
+from deeprl.runs.evaluation import Evaluation
 from deeprl.runs.folder import RunFolder, settings_as_yaml, write_agent
 from deeprl.runs.global_random import global_state, set_global_state
 from deeprl.runs.inspection import Inspection
 from deeprl.runs.interrupts import Interrupted, Interrupts
 from deeprl.runs.stopping import full_disk_explained, saved_if_stopped
 from deeprl.runs.stopwatch import Stopwatch
-from deeprl.schedules import next_tick, ticks
-from deeprl.seeding import derive_seed
-from deeprl.settings import Settings
 from deeprl.types import State
 
 # How long a signal waits for an environment that may have hung.

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from importlib import import_module
 from typing import Any
 
+from deeprl.config.settings import Settings
 from deeprl.envs.wrapping import wrapper_name
 from deeprl.errors import UserError, suggest
-from deeprl.settings import Settings
 
 _COMPONENT_PACKAGES = {
     f"deeprl.{name}" for name in ("agents", "learners", "losses", "networks", "policies", "replay")

@@ -9,12 +9,12 @@ import msgspec
 
 from deeprl.config.composing import Composer
 from deeprl.config.overrides import parse, take
+from deeprl.config.settings import Settings, flatten
 from deeprl.envs import MDP_FILE_ID
 from deeprl.errors import UserError
 from deeprl.runs.files import reading
 from deeprl.runs.folder import RunFolder
 from deeprl.runs.trust import foreign_packages
-from deeprl.settings import Settings, flatten
 from deeprl.sweeps.folder import FREE_SECTIONS, section_of
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from deeprl.errors import UserError
-from deeprl.importing import lasting_imports
+from deeprl.processes.importing import lasting_imports
 
 if TYPE_CHECKING:
     from deeprl.runs.callbacks import Callback
@@ -52,7 +52,7 @@ class Job:
 
     def _train(self, callbacks: "Sequence[Callback]") -> float:
         with nullcontext() if "torch" in sys.modules else lasting_imports():
-            from deeprl.api import train
+            from deeprl.commands.train import train
             from deeprl.sweeps.continuing import resume_arguments
 
         os.chdir(self.working_directory)

@@ -5,13 +5,13 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import Any
 
-from deeprl.cores import cores
-from deeprl.remote import ProcessDiedError, Remote
+from deeprl.config.settings import checked
+from deeprl.processes.cores import cores
+from deeprl.processes.remote import ProcessDiedError, Remote
+from deeprl.processes.watchdog import stop
 from deeprl.runs.interrupts import Interrupts
-from deeprl.settings import checked
 from deeprl.sweeps.jobs import Outcome
 from deeprl.types import Count
-from deeprl.watchdog import stop
 
 _SECONDS_BETWEEN_SIGNAL_CHECKS = 0.2
 _SECONDS_TO_SAVE = 8

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
-from deeprl.api import train
+from deeprl.commands.train import train
 from deeprl.runs.callbacks import Progress
 from deeprl.runs.starting import Run
 from deeprl.runs.trust import foreign_packages

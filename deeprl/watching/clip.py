@@ -8,7 +8,7 @@ from math import ceil
 from PIL import Image
 
 from deeprl.agents import Agent
-from deeprl.settings import Settings
+from deeprl.config.settings import Settings
 from deeprl.watching.display import offscreen
 from deeprl.watching.drawing import enlarged
 from deeprl.watching.filming import CannotDrawError, Film

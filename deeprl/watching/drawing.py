@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from deeprl.actions import Choices
+from deeprl.spaces.actions import Choices
 
 _LEAST_SIDE = 320
 _PANEL_WIDTH, _MARGIN, _ROW = 250, 10, 20

@@ -8,12 +8,12 @@ import gymnasium as gym
 import numpy as np
 
 from deeprl.agents import Agent
+from deeprl.config.settings import Settings
 from deeprl.envs import AtariEnvs, make_envs
 from deeprl.envs.specs import emulator_options, find_spec, is_atari
 from deeprl.errors import UserError
-from deeprl.evaluation import epsilon_greedy
-from deeprl.seeding import Random, derive_seed
-from deeprl.settings import Settings
+from deeprl.parts.seeding import Random, derive_seed
+from deeprl.runs.evaluation import epsilon_greedy
 from deeprl.trees import Tree
 from deeprl.types import Episode
 

@@ -9,9 +9,9 @@ import psutil
 import torch
 from msgspec.structs import replace
 
-from deeprl.cores import cores
+from deeprl.config.settings import Settings
 from deeprl.errors import UserError
-from deeprl.settings import Settings
+from deeprl.processes.cores import cores
 
 _CGROUPS, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 

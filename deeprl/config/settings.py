@@ -7,8 +7,8 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from deeprl.config.plain import from_plain, merged
 from deeprl.errors import UserError, suggest
-from deeprl.plain import from_plain, merged
 from deeprl.types import Count, Positive, Share, Steps
 
 T = TypeVar("T")

@@ -16,9 +16,9 @@ import msgspec
 import torch
 
 from deeprl.agents import Agent
+from deeprl.config.settings import checked
 from deeprl.errors import UserError, suggest
-from deeprl.seeding import derive_seed
-from deeprl.settings import checked
+from deeprl.parts.seeding import derive_seed
 from deeprl.types import Task
 
 _RESERVED = {"_target_", "_partial_"}

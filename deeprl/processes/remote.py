@@ -16,10 +16,12 @@ from time import monotonic
 from typing import Any
 
 from deeprl.errors import UserError
-from deeprl.importing import lasting_imports
-from deeprl.watchdog import end_with, kill
+from deeprl.processes.importing import lasting_imports
+from deeprl.processes.watchdog import end_with, kill
 
-_START = "import sys; sys.path[:] = sys.argv[1:]; from deeprl.remote import serve; serve%r"
+_START = (
+    "import sys; sys.path[:] = sys.argv[1:]; from deeprl.processes.remote import serve; serve%r"
+)
 _SECONDS_TO_CLOSE = 5
 
 

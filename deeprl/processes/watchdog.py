@@ -16,7 +16,9 @@ import psutil
 _SECONDS_BETWEEN_LOOKS = 0.2
 _LONGEST_SAVE_SECONDS = 600
 _SAVING_BYTES = 2**20
-_START = "import sys; sys.path[:] = sys.argv[1:]; from deeprl.watchdog import watch; watch%r"
+_START = (
+    "import sys; sys.path[:] = sys.argv[1:]; from deeprl.processes.watchdog import watch; watch%r"
+)
 
 
 def end_with(parent: int, patience: float) -> None:

@@ -9,8 +9,8 @@ import numpy as np
 import torch
 
 import deeprl
-from deeprl.evaluation import Evaluation
-from deeprl.settings import Settings
+from deeprl.config.settings import Settings
+from deeprl.runs.evaluation import Evaluation
 
 
 def summarize(settings: Settings, steps: int, seconds: float, final: Evaluation) -> dict[str, Any]:

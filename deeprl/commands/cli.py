@@ -11,8 +11,8 @@ from typing import Any
 import deeprl
 from deeprl.config import catalog
 from deeprl.errors import UserError
-from deeprl.importing import lasting_imports
-from deeprl.reporting.streams import forgiving
+from deeprl.processes.importing import lasting_imports
+from deeprl.reports.streams import forgiving
 from deeprl.runs.interrupts import Interrupted
 
 _EXAMPLES = """\

@@ -7,13 +7,13 @@ from typing import Any
 
 from hydra.core.override_parser.types import Override
 
+from deeprl.acceleration.hardware import resolve_hardware, torch_defaults
 from deeprl.config.composing import Composer
 from deeprl.config.overrides import from_keywords, parse, take
 from deeprl.config.resuming import amend
 from deeprl.config.variants import is_made_in_python
 from deeprl.envs.factories import PREFIX, Factory, id_of, register
 from deeprl.errors import UnsupportedError, UserError
-from deeprl.hardware import resolve_hardware, torch_defaults
 from deeprl.runs.assembly import training_agent, training_envs
 from deeprl.runs.callbacks import Callback
 from deeprl.runs.folder import RunFolder

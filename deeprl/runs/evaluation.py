@@ -8,7 +8,7 @@ import numpy as np
 
 from deeprl.agents import Agent
 from deeprl.envs import Envs
-from deeprl.seeding import Random
+from deeprl.parts.seeding import Random
 from deeprl.types import Episode
 
 

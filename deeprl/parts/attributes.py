@@ -13,9 +13,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from deeprl.actions import Choices
 from deeprl.errors import UserError
-from deeprl.ownership import is_users
+from deeprl.parts.ownership import is_users
+from deeprl.spaces.actions import Choices
 from deeprl.types import State, Task
 
 GENERATORS = np.random.Generator, torch.Generator, random.Random

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import msgspec
 
+from deeprl.config.settings import Settings, flatten
 from deeprl.errors import UserError
-from deeprl.evaluation import Evaluation, Means
-from deeprl.reporting.events import PREFIX, EventFile
-from deeprl.reporting.regret import Regret
-from deeprl.settings import Settings, flatten
+from deeprl.reports.events import PREFIX, EventFile
+from deeprl.reports.regret import Regret
+from deeprl.runs.evaluation import Evaluation, Means
 from deeprl.types import State, Step
 
 

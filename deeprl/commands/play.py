@@ -8,13 +8,13 @@ from pathlib import Path
 
 from PIL import Image
 
+from deeprl.acceleration.hardware import cpu_setup
+from deeprl.commands.evaluate import OtherEnv, tried_on
+from deeprl.config.settings import checked
 from deeprl.errors import UserError
-from deeprl.evaluation import Evaluation
-from deeprl.hardware import cpu_setup
 from deeprl.runs.assembly import final_evaluation_seed
+from deeprl.runs.evaluation import Evaluation
 from deeprl.runs.files import write_output
-from deeprl.scoring import OtherEnv, tried_on
-from deeprl.settings import checked
 from deeprl.types import Count
 from deeprl.watching.display import has_display, offscreen
 from deeprl.watching.drawing import QPanel, enlarged

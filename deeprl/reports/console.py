@@ -14,10 +14,10 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from deeprl.agents import Agent
+from deeprl.config.settings import EnvSettings, Settings, Variant
 from deeprl.envs import Envs
-from deeprl.evaluation import Evaluation
-from deeprl.reporting.streams import forgiving
-from deeprl.settings import EnvSettings, Settings, Variant
+from deeprl.reports.streams import forgiving
+from deeprl.runs.evaluation import Evaluation
 
 _SECONDS_BETWEEN_LINES = 10
 

@@ -12,8 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from deeprl.acceleration.hardware import torch_defaults
 from deeprl.errors import UserError, require_extra
-from deeprl.hardware import torch_defaults
 from deeprl.networks import FunctionFeatures
 from deeprl.runs.files import write_output
 from deeprl.runs.loading import load

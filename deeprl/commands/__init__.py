@@ -1,0 +1,1 @@
+"""One file for each command, serving the shell and Python alike."""

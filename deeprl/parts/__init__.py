@@ -1,0 +1,1 @@
+"""What any part may use: state, metrics, schedules and random numbers."""

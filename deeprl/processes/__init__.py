@@ -1,0 +1,1 @@
+"""Other processes, and this one's share of the machine."""

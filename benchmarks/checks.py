@@ -12,7 +12,7 @@ from operator import setitem
 import gymnasium as gym
 
 from benchmarks.common import from_python
-from deeprl.envs.checking import Observations, checked_step
+from deeprl.envs.checks import Observations, checked_step
 
 TARGET = 0.05
 

@@ -9,11 +9,11 @@ if TYPE_CHECKING:
     from deeprl.commands.evaluate import evaluate
     from deeprl.commands.export import export
     from deeprl.commands.play import play
+    from deeprl.commands.plot import plot
+    from deeprl.commands.search import search
+    from deeprl.commands.sweep import sweep
     from deeprl.commands.train import train
-    from deeprl.comparing.plotting import plot
     from deeprl.runs.loading import load
-    from deeprl.sweeps.grid import sweep
-    from deeprl.sweeps.searching import search
 
 __all__ = ["UserError", "evaluate", "export", "load", "play", "plot", "search", "sweep", "train"]
 __version__ = "0.1.0"
@@ -23,9 +23,9 @@ _HOMES = {
     "export": "commands.export",
     "load": "runs.loading",
     "play": "commands.play",
-    "plot": "comparing.plotting",
-    "search": "sweeps.searching",
-    "sweep": "sweeps.grid",
+    "plot": "commands.plot",
+    "search": "commands.search",
+    "sweep": "commands.sweep",
     "train": "commands.train",
 }
 

@@ -12,10 +12,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import deeprl
-from deeprl.comparing.groups import find_groups
-from deeprl.comparing.plotting import draw
 from deeprl.envs.textbook import gridworld
 from deeprl.planning import policy_evaluation
+from deeprl.reports.comparison.curves import draw
+from deeprl.runs.results import find_groups
 
 PICTURES = Path(__file__).parent / "pictures"
 # Each run's overrides, and the picture that it draws itself, if any.

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 import deeprl
 from deeprl.commands.cli import main
-from deeprl.comparing.groups import find_groups
-from deeprl.comparing.plotting import draw, smoothed
-from deeprl.comparing.statistics import estimate
+from deeprl.reports.comparison.curves import draw, smoothed
+from deeprl.reports.comparison.statistics import estimate
 from deeprl.runs.records import read_episodes
+from deeprl.runs.results import find_groups
 from tests.helpers import ROOT
 
 

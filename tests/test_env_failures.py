@@ -13,7 +13,7 @@ from gymnasium.spaces import Box, Dict, Discrete, MultiDiscrete, Text, Tuple
 import deeprl
 from deeprl.agents import RandomAgent
 from deeprl.envs import make_envs
-from deeprl.envs.factories import id_of
+from deeprl.envs.functions import id_of
 from deeprl.errors import UserError
 from tests.test_envs import assert_same_steps, random_steps
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import deeprl
-from deeprl.comparing.groups import find_groups
+from deeprl.runs.results import find_groups
 from tests.helpers import episodes, outcome
 
 

@@ -10,7 +10,7 @@ from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv
 import deeprl
 from deeprl.agents import RandomAgent
 from deeprl.envs import make_envs
-from deeprl.envs.factories import id_of
+from deeprl.envs.functions import id_of
 from deeprl.errors import UserError
 from deeprl.runs.evaluation import play
 from tests.probes import Cue, SameArray

@@ -9,8 +9,9 @@ from PIL import Image
 
 import deeprl
 from deeprl.errors import UserError
+from deeprl.reports.videos.episodes import RenderedEpisodes
 from deeprl.runs.assembly import acting_agent
-from deeprl.watching.filming import Film
+from deeprl.runs.evaluation import evaluation_policy
 from tests.helpers import briefly, events, outcome
 
 
@@ -35,11 +36,11 @@ def test_an_mp4_with_q_values_has_every_step_at_the_environments_rate(train):
 
 def test_atari_is_filmed_in_colour_and_in_step_with_what_the_agent_sees():
     settings = briefly("env=atari env.id=ALE/Breakout-v5")
-    settings.eval.epsilon = 1.0
     task = deeprl.envs.make_envs(settings.env.id).task
-    film = Film(acting_agent(settings, task, "cpu"), settings, seed=3)
-    *shots, _ = film.shots(episodes=1)
-    assert film.action_names == ["NOOP", "FIRE", "RIGHT", "LEFT"] and len(shots) > 100
+    act = evaluation_policy(acting_agent(settings, task, "cpu"), epsilon=1.0, seed=3)
+    video = RenderedEpisodes(act, settings, seed=3)
+    *shots, _ = video.shots(episodes=1)
+    assert video.action_names == ["NOOP", "FIRE", "RIGHT", "LEFT"] and len(shots) > 100
     for shot in shots:
         assert shot.picture.shape == (210, 160, 3) and np.ptp(shot.picture, axis=2).max() > 100
         paddle = shot.picture[190, 8:152, 0].nonzero()[0].mean() + 8

@@ -11,7 +11,7 @@ from typing import Any
 import deeprl
 from deeprl.config import catalog
 from deeprl.errors import UserError
-from deeprl.processes.importing import lasting_imports
+from deeprl.processes.imports import lasting_imports
 from deeprl.reports.streams import forgiving
 from deeprl.runs.interrupts import Interrupted
 

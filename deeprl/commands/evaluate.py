@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from deeprl.acceleration.hardware import cpu_setup, torch_defaults
 from deeprl.agents.trained import TrainedAgent
 from deeprl.config.settings import EvalSettings, Settings, checked
-from deeprl.envs.factories import Factory
+from deeprl.envs.functions import Factory
+from deeprl.reports.scores import Evaluation
 from deeprl.runs.assembly import final_evaluation_seed, score, task_of
-from deeprl.runs.evaluation import Evaluation
 from deeprl.runs.global_random import seeded_globals
 from deeprl.runs.held_out import check_fit, check_numbering, functions_forgotten
 from deeprl.runs.loading import load, trusted_settings

@@ -12,14 +12,15 @@ from deeprl.acceleration.hardware import cpu_setup
 from deeprl.commands.evaluate import OtherEnv, tried_on
 from deeprl.config.settings import checked
 from deeprl.errors import UserError
+from deeprl.reports.scores import Evaluation
+from deeprl.reports.videos.display import has_display, offscreen
+from deeprl.reports.videos.episodes import RenderedEpisodes
+from deeprl.reports.videos.frames import QPanel, enlarged
+from deeprl.reports.videos.output import GIF_RATE, as_gif, as_mp4, show
 from deeprl.runs.assembly import final_evaluation_seed
-from deeprl.runs.evaluation import Evaluation
+from deeprl.runs.evaluation import evaluation_policy
 from deeprl.runs.files import write_output
 from deeprl.types import Count
-from deeprl.watching.display import has_display, offscreen
-from deeprl.watching.drawing import QPanel, enlarged
-from deeprl.watching.filming import Film
-from deeprl.watching.screens import GIF_RATE, as_gif, as_mp4, show
 
 _ENCODERS = {".gif": as_gif, ".mp4": as_mp4}
 # A GIF is put together in memory, and some episodes never end.
@@ -52,9 +53,9 @@ def play(
     limit = limit if max_steps is None else checked(max_steps, Count, "max_steps")
 
     def frames() -> Iterator[Image.Image]:
-        panel = QPanel(film.envs.task.choices, film.action_names)
-        for shot in film.shots(episodes, every):
-            if shot.action is not None and limit is not None and film.envs.steps >= limit:
+        panel = QPanel(video.envs.task.choices, video.action_names)
+        for shot in video.shots(episodes, every):
+            if shot.action is not None and limit is not None and video.envs.steps >= limit:
                 return
             if q_values and shot.action is not None:
                 mask = None if shot.mask is None else shot.mask[0]
@@ -64,10 +65,11 @@ def play(
     drawing = nullcontext() if out is None else offscreen()
     with tried_on(run, overrides, env, best=best, trust=trust) as (settings, trained):
         seed = final_evaluation_seed(settings.seed if seed is None else seed)
-        with cpu_setup(1), drawing, closing(Film(trained.agent, settings, seed)) as film:
-            every = ceil(film.rate / GIF_RATE) if kind == ".gif" else 1
+        act = evaluation_policy(trained.agent, settings.eval.epsilon, seed)
+        with cpu_setup(1), drawing, closing(RenderedEpisodes(act, settings, seed)) as video:
+            every = ceil(video.rate / GIF_RATE) if kind == ".gif" else 1
             if out is None:
-                show(frames(), film.rate, f"{settings.algo['name']} on {settings.env.id}")
+                show(frames(), video.rate, f"{settings.algo['name']} on {settings.env.id}")
             else:
-                write_output(Path(out), _ENCODERS[kind](frames(), film.rate / every))
-    return Evaluation.of(film.episodes)
+                write_output(Path(out), _ENCODERS[kind](frames(), video.rate / every))
+    return Evaluation.of(video.episodes)

@@ -12,7 +12,7 @@ from deeprl.config.composing import Composer
 from deeprl.config.overrides import from_keywords, parse, take
 from deeprl.config.resuming import amend
 from deeprl.config.variants import is_made_in_python
-from deeprl.envs.factories import PREFIX, Factory, id_of, register
+from deeprl.envs.functions import PREFIX, Factory, id_of, register
 from deeprl.errors import UnsupportedError, UserError
 from deeprl.runs.assembly import training_agent, training_envs
 from deeprl.runs.callbacks import Callback

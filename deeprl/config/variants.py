@@ -11,7 +11,7 @@ from omegaconf import OmegaConf
 from deeprl.config.explaining import explained
 from deeprl.config.overrides import from_keywords, parse
 from deeprl.config.settings import EnvSettings, Settings, Variant, checked
-from deeprl.envs.factories import PREFIX, id_of
+from deeprl.envs.functions import PREFIX, id_of
 from deeprl.errors import UserError
 
 

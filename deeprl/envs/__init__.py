@@ -4,11 +4,11 @@ import gymnasium as gym
 
 from deeprl.envs.atari import AtariEnvs
 from deeprl.envs.base import Envs
-from deeprl.envs.making import make_envs
+from deeprl.envs.factory import make_envs
 from deeprl.envs.serial import SerialEnvs
 from deeprl.envs.vector import VectorEnvs
 from deeprl.envs.workers import WorkerEnvs
-from deeprl.envs.wrapping import FrameStack
+from deeprl.envs.wrappers import FrameStack
 
 __all__ = ["AtariEnvs", "Envs", "FrameStack", "SerialEnvs", "VectorEnvs", "WorkerEnvs", "make_envs"]
 

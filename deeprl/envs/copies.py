@@ -8,7 +8,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from deeprl.envs import checking
+from deeprl.envs import checks
 from deeprl.envs.journaled import Outcome, View
 from deeprl.envs.masks import (
     MaskReader,
@@ -16,7 +16,7 @@ from deeprl.envs.masks import (
     mask_method,
     steps_give_masks,
 )
-from deeprl.envs.wrapping import RAW_REWARD
+from deeprl.envs.wrappers import RAW_REWARD
 from deeprl.errors import UserError
 from deeprl.types import Task
 
@@ -41,12 +41,12 @@ class Copies:
             self._add(make)
         env = self.envs[0]
         task = Task(env.observation_space, env.action_space, count, False, frame_stack, action_bins)
-        self._observations = checking.Observations(task.observation_space, count)
+        self._observations = checks.Observations(task.observation_space, count)
         self._choices = task.choices
         try:
-            _, info = checking.checked_reset(env.reset(seed=0))
+            _, info = checks.checked_reset(env.reset(seed=0))
         except Exception as error:
-            raise checking.explained(error, 0) from error.__cause__
+            raise checks.explained(error, 0) from error.__cause__
         self._methods = list(map(mask_method, self.envs))
         self._masks = MaskReader(task, masks, info, self._methods[0] is not None)
         if look_ahead and self._masks.watchful and steps_give_masks(env, task):
@@ -61,7 +61,7 @@ class Copies:
     def step(self, choices: np.ndarray, step: int) -> Outcome:
         """One step of each copy. Those whose episode ends are left for `reset`."""
         observations, masks = self._observations, self._masks
-        reached, put, checked = observations.new_batch(), observations.put, checking.checked_step
+        reached, put, checked = observations.new_batch(), observations.put, checks.checked_step
         next_mask: Any = None if self._all_allowed is None else self._all_allowed.copy()
         terminated = truncated = self._all_false
         rewards, scores = [], []
@@ -82,10 +82,10 @@ class Copies:
                     if not endings:
                         terminated, truncated = terminated.copy(), truncated.copy()
                     terminated[slot], truncated[slot] = ended, not ended
-                    endings[slot] = checking.figures(info) if info else {}
+                    endings[slot] = checks.figures(info) if info else {}
             observations.check(reached)
         except Exception as error:
-            raise checking.explained(error, step) from error.__cause__
+            raise checks.explained(error, step) from error.__cause__
         view = reached, next_mask
         return Outcome(view, np.array(rewards), scores, terminated, truncated, endings, view)
 
@@ -94,7 +94,7 @@ class Copies:
         mask: Any = None if view[1] is None else view[1].copy()
         try:
             for slot, seed in seeds.items():
-                observation, info = checking.checked_reset(self.envs[slot].reset(seed=seed))
+                observation, info = checks.checked_reset(self.envs[slot].reset(seed=seed))
                 self._observations.put(batch, slot, observation)
                 if self._masks.masked:
                     mask[slot] = self._masks.read(observation, info, self._methods[slot])
@@ -102,7 +102,7 @@ class Copies:
                     self._masks.refuse_late_mask(info)
             self._observations.check(batch)
         except Exception as error:
-            raise checking.explained(error, step) from error.__cause__
+            raise checks.explained(error, step) from error.__cause__
         return batch, mask
 
     def close(self) -> None:

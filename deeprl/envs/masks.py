@@ -7,7 +7,7 @@ from typing import Any, Literal
 import gymnasium as gym
 import numpy as np
 
-from deeprl.envs.checking import BadDataError
+from deeprl.envs.checks import BadDataError
 from deeprl.trees import Tree
 from deeprl.types import Task
 

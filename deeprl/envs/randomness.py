@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 import gymnasium as gym
 import numpy as np
 
+from deeprl.envs.global_generators import PYTHON_GENERATOR, Streams
 from deeprl.envs.masks import METHOD
-from deeprl.envs.streams import PYTHON_GENERATOR, Streams
 from deeprl.parts.seeding import derive_seed
 
 T = TypeVar("T")

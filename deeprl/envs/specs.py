@@ -12,7 +12,7 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec, find_highest_version, parse_env_id
 
-from deeprl.envs import factories, minatar
+from deeprl.envs import functions, minatar
 from deeprl.errors import UserError, require_extra, suggest
 
 _EMULATOR_OPTIONS = {
@@ -44,7 +44,7 @@ def find_spec(id: str) -> EnvSpec:
                 f"env.id names the module {module}, which is neither installed "
                 "nor in the working directory."
             ) from None
-    if name.startswith(factories.PREFIX) and name not in gym.registry:
+    if name.startswith(functions.PREFIX) and name not in gym.registry:
         raise UserError(
             "This run's environment came from a function. Pass that again in Python, as env=..."
         )
@@ -99,7 +99,7 @@ def is_from_library(spec: EnvSpec) -> bool:
     home = entry if isinstance(entry, str) else getattr(entry, "__module__", None) or ""
     return (
         home.startswith(("gymnasium.", "ale_py.", "minatar.", "deeprl."))
-        and not spec.id.startswith(factories.PREFIX)
+        and not spec.id.startswith(functions.PREFIX)
         and not spec.additional_wrappers
     )
 

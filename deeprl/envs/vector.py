@@ -11,12 +11,12 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv
 
-from deeprl.envs import checking
+from deeprl.envs import checks
+from deeprl.envs.global_generators import Streams
 from deeprl.envs.journaled import JournaledEnvs, Outcome, View
 from deeprl.envs.masks import METHOD, STEPS_TO_LOOK, MaskReader, Masks, has_mask
 from deeprl.envs.randomness import OwnRandomness, constructed
-from deeprl.envs.streams import Streams
-from deeprl.envs.wrapping import refuse_normalizer
+from deeprl.envs.wrappers import refuse_normalizer
 from deeprl.spaces import space_tree
 from deeprl.trees import Tree, leaves, tree_map
 from deeprl.types import Step, Task
@@ -68,7 +68,7 @@ class VectorEnvs(JournaledEnvs):
         spaces = vector.single_observation_space, vector.single_action_space
         self.task = task = Task(*spaces, count, action_bins=self._action_bins)
         self._layout = space_tree(task.observation_space)
-        self._observations = checking.Observations(task.observation_space, count)
+        self._observations = checks.Observations(task.observation_space, count)
         self._slots = self._sources = np.arange(count)
         self._lengths = np.zeros(count, int)
         self._resetting = np.zeros(count, bool)
@@ -76,7 +76,7 @@ class VectorEnvs(JournaledEnvs):
         self._abandoned = np.zeros(count, bool)
         """Slots whose episode was cut at the time limit, but goes on inside the vector."""
         with self._explaining():
-            _, info = checking.checked_reset(self._streams.call(lambda: vector.reset(seed=0)))
+            _, info = checks.checked_reset(self._streams.call(lambda: vector.reset(seed=0)))
             method = self._has_mask_method()
             self._masks = MaskReader(task, self._mask_setting, info, method)
             if self._look_ahead and self._masks.watchful and self._steps_give_masks():
@@ -131,9 +131,7 @@ class VectorEnvs(JournaledEnvs):
         endings = {}
         for slot in ended.nonzero()[0].tolist():
             last = _info_of(info, slot)
-            endings[slot] = checking.figures(
-                last.get("final_info", {}) if restarted[slot] else last
-            )
+            endings[slot] = checks.figures(last.get("final_info", {}) if restarted[slot] else last)
         self._lengths[ended] = 0
         self._begin_next_episodes(ended, over, restarted)
         return Outcome(
@@ -148,14 +146,14 @@ class VectorEnvs(JournaledEnvs):
 
     def _step_vector(self, choices: np.ndarray) -> tuple[Any, np.ndarray, Any, Any, Any]:
         result = self._streams.call(self._vector.step, self.task.choices.decode(choices))
-        observation, *columns, info = checking.five_parts(result)
+        observation, *columns, info = checks.five_parts(result)
         if any(np.size(column) != len(choices) for column in columns):
-            raise checking.BadDataError(
+            raise checks.BadDataError(
                 f"gave rewards or flags that are not {len(choices)} numbers",
                 "A VectorEnv must return one of each for every slot.",
             )
         rewards, terminated, truncated = (np.ravel(column) for column in columns)
-        reward = np.array([checking.checked_reward(x) for x in rewards.tolist()])
+        reward = np.array([checks.checked_reward(x) for x in rewards.tolist()])
         terminated = terminated.astype(bool)
         return observation, reward, terminated, terminated | truncated.astype(bool), info
 
@@ -164,7 +162,7 @@ class VectorEnvs(JournaledEnvs):
         if not restarted.any():
             return self._current
         if "final_obs" not in info:
-            raise checking.BadDataError(
+            raise checks.BadDataError(
                 'gave no info["final_obs"]',
                 "In same-step mode, it must hold the last observation of each episode that ended.",
             )
@@ -194,7 +192,7 @@ class VectorEnvs(JournaledEnvs):
             seed = seed[0]
         with self._explaining():
             result = self._streams.call(lambda: self._vector.reset(seed=seed, options=options))
-            observation, info = checking.checked_reset(result)
+            observation, info = checks.checked_reset(result)
             if not self._has_copies:
                 self._require_unchanged(self._slots[~chosen], observation)
             slots = self._slots[chosen]
@@ -206,7 +204,7 @@ class VectorEnvs(JournaledEnvs):
         unmasked = np.ones(len(self._slots), bool)
         now, _ = self._read(slots, observation, {}, self._current, unmasked)
         if not all(map(np.array_equal, leaves(now), leaves(self._current[0]))):
-            raise checking.BadDataError(
+            raise checks.BadDataError(
                 "reset slots that were in the middle of an episode",
                 'With autoreset disabled, reset() must keep to those in options["reset_mask"].',
             )
@@ -247,7 +245,7 @@ class VectorEnvs(JournaledEnvs):
         try:
             return tree_map(lambda _, rows: rows[slot], self._layout, observations)
         except (KeyError, IndexError, TypeError, ValueError) as error:
-            raise checking.BadDataError(
+            raise checks.BadDataError(
                 f"gave no batch of {len(self._slots)} observations ({error!r})",
                 f"Each must fit single_observation_space, {self.task.observation_space}.",
             ) from None
@@ -277,12 +275,12 @@ class VectorEnvs(JournaledEnvs):
         try:
             yield
         except Exception as error:
-            raise checking.explained(error, self.steps) from error.__cause__
+            raise checks.explained(error, self.steps) from error.__cause__
 
 
 class _CopyAtEnd(gym.Wrapper):
     def step(self, action: Any) -> Any:
-        observation, reward, terminated, truncated, info = checking.checked_step(
+        observation, reward, terminated, truncated, info = checks.checked_step(
             self.env.step(action)
         )
         kept = deepcopy(observation) if terminated or truncated else observation

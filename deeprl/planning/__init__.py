@@ -4,9 +4,9 @@ from deeprl.planning.arrays import mdp_from_arrays
 from deeprl.planning.evaluation import policy_evaluation
 from deeprl.planning.iteration import policy_iteration, value_iteration
 from deeprl.planning.mdp import MDP
-from deeprl.planning.reading import read_mdp
 from deeprl.planning.solution import Solution
 from deeprl.planning.sources import mdp_from_env, mdp_from_functions, mdp_from_table
+from deeprl.planning.yaml_files import read_mdp
 
 __all__ = [
     "MDP",

@@ -16,7 +16,7 @@ from time import monotonic
 from typing import Any
 
 from deeprl.errors import UserError
-from deeprl.processes.importing import lasting_imports
+from deeprl.processes.imports import lasting_imports
 from deeprl.processes.watchdog import end_with, kill
 
 _START = (

@@ -16,8 +16,8 @@ from rich.text import Text
 from deeprl.agents import Agent
 from deeprl.config.settings import EnvSettings, Settings, Variant
 from deeprl.envs import Envs
+from deeprl.reports.scores import Evaluation
 from deeprl.reports.streams import forgiving
-from deeprl.runs.evaluation import Evaluation
 
 _SECONDS_BETWEEN_LINES = 10
 

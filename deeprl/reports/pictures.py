@@ -8,7 +8,7 @@ import numpy as np
 
 from deeprl.agents import Agent
 from deeprl.reports.regret import Regret
-from deeprl.reports.tables import small_mdp, values_and_actions
+from deeprl.reports.state_values import small_mdp, values_and_actions
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,9 +8,9 @@ import msgspec
 
 from deeprl.config.settings import Settings, flatten
 from deeprl.errors import UserError
-from deeprl.reports.events import PREFIX, EventFile
+from deeprl.reports.event_file import PREFIX, EventFile
 from deeprl.reports.regret import Regret
-from deeprl.runs.evaluation import Evaluation, Means
+from deeprl.reports.scores import Evaluation, Means
 from deeprl.types import State, Step
 
 

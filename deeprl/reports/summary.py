@@ -10,7 +10,7 @@ import torch
 
 import deeprl
 from deeprl.config.settings import Settings
-from deeprl.runs.evaluation import Evaluation
+from deeprl.reports.scores import Evaluation
 
 
 def summarize(settings: Settings, steps: int, seconds: float, final: Evaluation) -> dict[str, Any]:

@@ -8,10 +8,11 @@ from deeprl.agents import Agent
 from deeprl.config.building import build_agent
 from deeprl.config.settings import Settings
 from deeprl.envs import Envs, make_envs
-from deeprl.envs.making import time_limit
+from deeprl.envs.factory import time_limit
 from deeprl.parts.seeding import derive_seed
 from deeprl.processes.cores import cores
-from deeprl.runs.evaluation import Evaluation, play_episodes
+from deeprl.reports.scores import Evaluation
+from deeprl.runs.evaluation import play_episodes
 from deeprl.runs.global_random import seeded_globals
 from deeprl.types import Task
 

@@ -8,7 +8,7 @@ import gymnasium as gym
 
 from deeprl.config.settings import EnvSettings, Settings, Variant
 from deeprl.envs import MDP_FILE_ID
-from deeprl.envs.factories import PREFIX
+from deeprl.envs.functions import PREFIX
 from deeprl.errors import UserError
 from deeprl.runs.assembly import task_of
 from deeprl.spaces import space_tree

@@ -15,15 +15,16 @@ from deeprl.parts.seeding import derive_seed
 from deeprl.reports.console import Console
 from deeprl.reports.pictures import draw_pictures
 from deeprl.reports.regret import Regret
-from deeprl.reports.tables import value_table
+from deeprl.reports.scores import Evaluation
+from deeprl.reports.state_values import value_table
+from deeprl.reports.videos.clip import record_clip
 from deeprl.runs.assembly import acting_agent, final_evaluation_seed, score
 from deeprl.runs.callbacks import Callback, Progress
-from deeprl.runs.evaluation import Evaluation
+from deeprl.runs.evaluation import evaluation_policy
 from deeprl.runs.files import write_atomically
 from deeprl.runs.folder import RunFolder, read_agent, write_agent
 from deeprl.runs.global_random import seeded_globals
 from deeprl.runs.stopwatch import Stopwatch
-from deeprl.watching.clip import film_clip
 
 
 class Inspection:
@@ -111,7 +112,9 @@ class Inspection:
         settings = self._settings.for_evaluation()
         with self._released():
             try:
-                return film_clip(agent, settings, final_evaluation_seed(settings.seed))
+                seed = final_evaluation_seed(settings.seed)
+                act = evaluation_policy(agent, settings.eval.epsilon, seed)
+                return record_clip(act, settings, seed)
             except Exception as error:  # the environment's drawing must not cost the user a run
                 console.note(f"There is no clip, as the environment failed to draw: {error}")
                 return None

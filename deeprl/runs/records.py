@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from deeprl.reports.scores import INFO_PREFIX
 from deeprl.runs.files import reading
 
 COLUMNS = "step", "seconds", "return", "length"
-INFO_PREFIX = "info/"
 
 
 class Curve(NamedTuple):

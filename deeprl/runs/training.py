@@ -16,12 +16,12 @@ from deeprl.parts.seeding import derive_seed
 from deeprl.reports.console import Console
 from deeprl.reports.recorder import Recorder
 from deeprl.reports.regret import Regret
+from deeprl.reports.scores import Evaluation
 from deeprl.reports.summary import summarize
 from deeprl.runs.assembly import final_evaluation_seed
 from deeprl.runs.callbacks import Callback
 from deeprl.runs.checkpoints import Checkpoints, check_storable
 from deeprl.runs.episode_log import EpisodeLog
-from deeprl.runs.evaluation import Evaluation
 from deeprl.runs.folder import RunFolder, settings_as_yaml, write_agent
 from deeprl.runs.global_random import global_state, set_global_state
 from deeprl.runs.inspection import Inspection

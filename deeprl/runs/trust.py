@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from deeprl.config.settings import Settings
-from deeprl.envs.wrapping import wrapper_name
+from deeprl.envs.wrappers import wrapper_name
 from deeprl.errors import UserError, suggest
 
 _COMPONENT_PACKAGES = {

@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from deeprl.errors import UserError
-from deeprl.spaces import bounds, space_parts
+from deeprl.spaces.arrays import bounds, space_parts
 from deeprl.trees import Tree, leaves, leaves_like, named_leaves, tree_map
 
 _DEFAULT_BINS = 3

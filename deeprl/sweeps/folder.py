@@ -59,7 +59,7 @@ def claimed(
                     f"The settings changed: {folder} and this command differ in "
                     f"{' and '.join(sorted(changed))}. Choose another run_dir."
                 )
-            from deeprl.sweeps.continuing import refuse_changes  # imports torch
+            from deeprl.sweeps.stored_runs import refuse_changes  # imports torch
 
             refuse_changes(folder.absolute(), config_dir, runs)
         text = yaml.safe_dump({"format_version": FORMAT_VERSION} | command, sort_keys=False)

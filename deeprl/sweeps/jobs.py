@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from deeprl.errors import UserError
-from deeprl.processes.importing import lasting_imports
+from deeprl.processes.imports import lasting_imports
 
 if TYPE_CHECKING:
     from deeprl.runs.callbacks import Callback
@@ -53,7 +53,7 @@ class Job:
     def _train(self, callbacks: "Sequence[Callback]") -> float:
         with nullcontext() if "torch" in sys.modules else lasting_imports():
             from deeprl.commands.train import train
-            from deeprl.sweeps.continuing import resume_arguments
+            from deeprl.sweeps.stored_runs import resume_arguments
 
         os.chdir(self.working_directory)
         sys.path += [path for path in self.module_path if path not in sys.path]

@@ -1,13 +1,14 @@
 """Grouping the runs that differ in their seed alone."""
 
-import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
-from deeprl.comparing.results import Result, find_results
+import numpy as np
 
 # These say where a run lies and how it was watched, not what it learnt.
 _INCIDENTAL = re.compile(
@@ -16,6 +17,30 @@ _INCIDENTAL = re.compile(
     r"|eval\.(every|episodes)|log\..*|checkpoint\..*)$"
 )
 _KWARGS, _HELD_OUT = ("env.kwargs.", "eval.env.kwargs."), "eval.env."
+
+
+@dataclass
+class Result:
+    """What one run was set to do, and what it scored."""
+
+    path: Path
+    config: dict[str, Any]
+    """Flat, with keys such as `algo.lr`."""
+    summary: dict[str, float] | None
+    """The steps, the seconds, and each final figure under the name of its column of episodes."""
+    read_episodes: Callable[[], dict[str, np.ndarray]]
+
+    @property
+    def finished(self) -> bool:
+        return self.summary is not None and self.summary["steps"] >= self.config["steps"]
+
+    @property
+    def env(self) -> str:
+        return str(self.config["env.id"])
+
+    @cached_property
+    def episodes(self) -> dict[str, np.ndarray]:
+        return self.read_episodes()
 
 
 @dataclass
@@ -32,9 +57,9 @@ class Group:
         return [run.summary[name] for run in self.finished if run.summary and name in run.summary]
 
 
-def find_groups(paths: Iterable[str | os.PathLike[str]]) -> list[Group]:
+def group_by_settings(runs: list[Result]) -> list[Group]:
     by_env = defaultdict(list)
-    for run in find_results(paths):
+    for run in runs:
         by_env[run.env].append(run)
     return [group for env in sorted(by_env) for group in _grouped(env, by_env[env])]
 

@@ -2,10 +2,9 @@
 
 from statistics import fmean, median
 
-from deeprl.comparing.groups import Group
-from deeprl.comparing.results import RETURN
-from deeprl.comparing.statistics import estimate
-from deeprl.runs.records import INFO_PREFIX
+from deeprl.reports.comparison.groups import Group
+from deeprl.reports.comparison.statistics import estimate
+from deeprl.reports.scores import INFO_PREFIX, RETURN
 
 
 def score_table(groups: list[Group], figure: str = RETURN) -> str:

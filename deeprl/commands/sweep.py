@@ -98,8 +98,8 @@ def _report(outcomes: Iterable[Outcome], total: int) -> dict[str, str]:
 
 
 def _table(runs: list[Path]) -> str:
-    from deeprl.comparing.groups import find_groups
-    from deeprl.comparing.table import score_table  # SciPy is slow to import
+    from deeprl.reports.comparison.table import score_table  # SciPy is slow to import
+    from deeprl.runs.results import find_groups
 
     started = [run for run in runs if (run / "episodes.csv").exists()]
     return score_table(find_groups(started)) if started else ""

@@ -9,11 +9,11 @@ from gymnasium.envs.registration import EnvSpec
 from deeprl.envs import specs
 from deeprl.envs.atari import AtariEnvs
 from deeprl.envs.base import Envs
+from deeprl.envs.builder import Recipe
 from deeprl.envs.masks import Masks
-from deeprl.envs.recipe import Recipe
+from deeprl.envs.probe import Probe, informed, survey
 from deeprl.envs.specs import emulator_options, find_spec, is_atari
-from deeprl.envs.surveying import Probe, informed, survey
-from deeprl.envs.wrapping import Wrapper, resolved, wrapper_name
+from deeprl.envs.wrappers import Wrapper, resolved, wrapper_name
 from deeprl.errors import UserError
 
 SingleCopy = Literal["auto"] | bool

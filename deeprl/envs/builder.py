@@ -16,7 +16,7 @@ from deeprl.envs.randomness import OwnRandomness, constructed
 from deeprl.envs.serial import SerialEnvs
 from deeprl.envs.vector import VectorEnvs
 from deeprl.envs.workers import WorkerEnvs
-from deeprl.envs.wrapping import Camera, FrameStack, Wrapping, wrap
+from deeprl.envs.wrappers import Camera, FrameStack, Wrapping, wrap
 from deeprl.errors import UserError
 
 

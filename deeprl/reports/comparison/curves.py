@@ -1,70 +1,24 @@
 """Training curves against steps or seconds, with a panel for each environment."""
 
-import os
-from io import BytesIO
 from itertools import groupby
 from math import ceil
-from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-import matplotlib as mpl
 import numpy as np
-from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from deeprl.comparing.groups import Group, find_groups
-from deeprl.comparing.results import RETURN, Result
-from deeprl.comparing.statistics import estimate
-from deeprl.comparing.table import count_runs, score_table
-from deeprl.errors import UserError
-from deeprl.runs.files import write_output
-from deeprl.runs.records import INFO_PREFIX
+from deeprl.reports.comparison.groups import Group, Result
+from deeprl.reports.comparison.statistics import estimate
+from deeprl.reports.comparison.table import count_runs
+from deeprl.reports.scores import INFO_PREFIX, RETURN
 
 _POINTS = 100
 _LEAST_EPISODES = 10
 _PANELS_IN_A_ROW = 3
 _EARLY_SHARE, _FAR = 0.25, 4
 _COLOURS, _DASHES = 10, ["-", "--", "-."]
-_AXES = {"steps": ("step", "Environment steps"), "seconds": ("seconds", "Seconds of training")}
-
-
-def plot(
-    *runs: str | os.PathLike[str],
-    out: str | os.PathLike[str] | None = None,
-    x: Literal["steps", "seconds"] = "steps",
-    y: str = RETURN,
-) -> str:
-    """The table of final scores of runs, or of folders of them. Their curves go to `out`.
-
-    `y` may name a figure from the episodes' `info`, such as "is_success", in place of the return.
-    """
-    if x not in _AXES or not runs:
-        raise UserError("Give at least one run, and steps or seconds for x.")
-    kind = Path(out or "x.png").suffix[1:].lower()
-    if kind not in FigureCanvasBase.get_supported_filetypes():
-        raise UserError(f"{out} must end in .png, .svg or .pdf.")
-    groups = find_groups(runs)
-    y = _full_name(y, groups)
-    if out is not None:
-        # Labels are the user's text, in which a dollar sign is no formula.
-        with mpl.rc_context({"text.parse_math": False}):
-            file = BytesIO()
-            draw(groups, x, y).savefig(file, format=kind, dpi=130)
-        write_output(Path(out), file.getvalue())
-    return score_table(groups, y)
-
-
-def _full_name(y: str, groups: list[Group]) -> str:
-    if y == RETURN:
-        return y
-    runs = [run for group in groups for run in group.runs]
-    names = {name for run in runs for name in [*(run.summary or ()), *run.episodes]}
-    keys = sorted(name.removeprefix(INFO_PREFIX) for name in names if name.startswith(INFO_PREFIX))
-    for key in y, str(y).removeprefix(INFO_PREFIX):
-        if key in keys:
-            return INFO_PREFIX + key
-    raise UserError(f"These runs have no figure {y}. Choose from: {', '.join([RETURN, *keys])}.")
+X_AXES = {"steps": ("step", "Environment steps"), "seconds": ("seconds", "Seconds of training")}
 
 
 def draw(groups: list[Group], x: str, y: str = RETURN) -> Figure:
@@ -73,7 +27,7 @@ def draw(groups: list[Group], x: str, y: str = RETURN) -> Figure:
     rows, legend_lines = ceil(len(panels) / columns), max(map(len, panels.values()))
     figure = Figure((5.5 * columns, (3.8 + 0.2 * legend_lines) * rows), layout="constrained")
     labels = list(dict.fromkeys(group.label for group in groups))
-    column, title = _AXES[x]
+    column, title = X_AXES[x]
     for place, (env, members) in enumerate(panels.items(), start=1):
         axes = figure.add_subplot(rows, columns, place)
         lines = [

@@ -1,25 +1,24 @@
 """The frames of an agent's episodes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from typing import NamedTuple
 
 import gymnasium as gym
 import numpy as np
 
-from deeprl.agents import Agent
 from deeprl.config.settings import Settings
-from deeprl.envs import AtariEnvs, make_envs
+from deeprl.envs import AtariEnvs, Envs, make_envs
 from deeprl.envs.specs import emulator_options, find_spec, is_atari
 from deeprl.errors import UserError
-from deeprl.parts.seeding import Random, derive_seed
-from deeprl.runs.evaluation import epsilon_greedy
 from deeprl.trees import Tree
 from deeprl.types import Episode
 
 _ATARI_SCREEN = {"grayscale": False, "img_height": 210, "img_width": 160, "stack_num": 1}
 _ATARI_FRAMES_PER_SECOND = 60
 _DEFAULT_RATE = 15
+
+ActionFunction = Callable[[Envs], np.ndarray]
 
 
 class CannotDrawError(UserError):
@@ -35,12 +34,11 @@ class Shot(NamedTuple):
     action: np.ndarray | None = None
 
 
-class Film:
+class RenderedEpisodes:
     """An environment that draws itself, playing the episodes that `seed` gives."""
 
-    def __init__(self, agent: Agent, settings: Settings, seed: int) -> None:
-        self._agent, self._epsilon = agent, settings.eval.epsilon
-        self._random = Random(derive_seed(seed, "policy"))
+    def __init__(self, act: ActionFunction, settings: Settings, seed: int) -> None:
+        self._act = act
         self.episodes: list[Episode] = []
         self._screen: AtariEnvs | None = None
         env, spec, shaping = settings.env, find_spec(settings.env.id), settings.env.shaping
@@ -75,7 +73,7 @@ class Film:
         """Those of every `every`th step, and of the end of each episode."""
         envs = self.envs
         while len(self.episodes) < episodes:
-            action = epsilon_greedy(self._agent, envs, self._epsilon, self._random)
+            action = self._act(envs)
             if envs.steps % every == 0:
                 yield Shot(self._picture(), envs.observation, envs.mask, action)
             shown = self._screen and self._screen.step(action)

@@ -9,7 +9,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
-from deeprl.envs.checking import Observations, checked_reset, checked_step
+from deeprl.envs.checks import Observations, checked_reset, checked_step
 from deeprl.errors import UserError
 from deeprl.spaces import category_counts, space_tree
 from deeprl.trees import Tree, tree_map

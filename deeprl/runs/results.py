@@ -3,47 +3,24 @@
 import json
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from deeprl.config.settings import flatten
 from deeprl.errors import UserError
+from deeprl.reports.comparison.groups import Group, Result, group_by_settings
+from deeprl.reports.scores import INFO_PREFIX, RETURN
 from deeprl.runs.files import read_config, reading
-from deeprl.runs.records import INFO_PREFIX, read_episodes
+from deeprl.runs.records import read_episodes
 
-RETURN = "return"
 _UNSTATED_DEFAULTS: dict[str, Any] = {"env.masks": "auto", "env.wrappers": []}  # in format 1
 _MDP_COPIES = {"env.kwargs.path": "mdp.yaml", "eval.env.kwargs.path": "eval_mdp.yaml"}
 
 
-@dataclass
-class Result:
-    path: Path
-    config: dict[str, Any]
-    """Flat, with keys such as `algo.lr`."""
-    summary: dict[str, float] | None
-    """The steps, the seconds, and each final figure under the name of its column of episodes."""
-
-    @property
-    def finished(self) -> bool:
-        return self.summary is not None and self.summary["steps"] >= self.config["steps"]
-
-    @property
-    def env(self) -> str:
-        return str(self.config["env.id"])
-
-    @cached_property
-    def episodes(self) -> dict[str, np.ndarray]:
-        return read_episodes(self.path / "episodes.csv", finished=self.summary is not None)
-
-
-def find_results(paths: Iterable[str | os.PathLike[str]]) -> list[Result]:
-    """Each run counts once, by however many links it is reached."""
+def find_groups(paths: Iterable[str | os.PathLike[str]]) -> list[Group]:
+    """The runs in or below `paths`. A run counts once, however many links lead to it."""
     folders: dict[Path, Path] = {}
     for path in (Path(given).expanduser() for given in paths):
         if not (found := list(_run_folders(path))):
@@ -51,7 +28,7 @@ def find_results(paths: Iterable[str | os.PathLike[str]]) -> list[Result]:
         folders |= {folder.resolve(): folder for folder in found}
     results = list(map(_read, folders.values()))
     _name_mdp_files(results)
-    return results
+    return group_by_settings(results)
 
 
 def _run_folders(path: Path) -> Iterator[Path]:
@@ -80,7 +57,8 @@ def _read(folder: Path) -> Result:
             summary[RETURN] = float(stored["eval_return_mean"])
             info = stored.get("eval_info", {}).items()
             summary |= {INFO_PREFIX + key: float(mean) for key, mean in info if mean is not None}
-    return Result(folder, config, summary)
+    episodes = partial(read_episodes, folder / "episodes.csv", finished=summary is not None)
+    return Result(folder, config, summary, episodes)
 
 
 def _name_mdp_files(results: list[Result]) -> None:

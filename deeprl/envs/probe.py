@@ -7,9 +7,9 @@ from typing import NamedTuple
 import gymnasium as gym
 
 from deeprl.envs.base import Envs
-from deeprl.envs.factories import IsVectorError
-from deeprl.envs.recipe import Recipe
-from deeprl.envs.sharing import why_single
+from deeprl.envs.builder import Recipe
+from deeprl.envs.functions import IsVectorError
+from deeprl.envs.single_copy import why_single
 from deeprl.spaces import is_countable, is_image, space_tree
 from deeprl.trees import leaves
 

@@ -1,1 +1,0 @@
-"""From many runs to a table and a plot. It reads files only, so it needs no torch."""

@@ -12,7 +12,8 @@ from operator import setitem
 import gymnasium as gym
 
 from benchmarks.common import from_python
-from deeprl.envs.checks import Observations, checked_step
+from deeprl.envs.checks import checked_step
+from deeprl.envs.observations import Observations
 
 TARGET = 0.05
 

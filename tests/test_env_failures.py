@@ -149,7 +149,7 @@ def test_a_failure_leaves_the_last_whole_step(fault, workers):
 
     def make(seed):
         envs = make_envs("CartPole-v1", 4, seed, wrappers=[Breaking], workers=workers)
-        envs.reseed_after = 5
+        envs._journals.reseed_after = 5
         return closing(envs)
 
     with make(1) as envs:

@@ -73,7 +73,7 @@ def test_an_atari_action_out_of_range_is_refused():
 )
 def test_episodes_in_progress_are_rebuilt(id):
     envs, rebuilt = make_envs(id, 3, seed=1), make_envs(id, 3, seed=2, threads=2)
-    envs.reseed_after = rebuilt.reseed_after = 150
+    envs._journals.reseed_after = rebuilt._journals.reseed_after = 150
     first_seeds = envs.state_dict()["seeds"]
     random_steps(envs, 1_300)
     assert not set(first_seeds) & set(envs.state_dict()["seeds"])
@@ -82,16 +82,16 @@ def test_episodes_in_progress_are_rebuilt(id):
 
 
 def test_an_episode_that_never_ends_is_forgotten_and_starts_anew(monkeypatch):
-    monkeypatch.setattr("deeprl.envs.journaled._FEWEST_KEPT", 100)
+    monkeypatch.setattr("deeprl.envs.journals._FEWEST_KEPT", 100)
     envs = make_envs("OneState-v0", kwargs={"max_episode_steps": -1})
     random_steps(envs, 5_000)
-    assert len(envs._journals[0].actions) <= 1_100 and envs.state_dict()["actions"] is None
+    assert len(envs._journals.slots[0].actions) <= 1_100 and envs.state_dict()["actions"] is None
     assert not envs.load_state_dict(envs.state_dict())
     assert envs.steps == 5_000
 
 
 def test_a_long_episode_with_an_end_is_still_rebuilt(monkeypatch):
-    monkeypatch.setattr("deeprl.envs.journaled._FEWEST_KEPT", 100)
+    monkeypatch.setattr("deeprl.envs.journals._FEWEST_KEPT", 100)
     envs = make_envs("OneState-v0", kwargs={"max_episode_steps": 3_000})
     random_steps(envs, 2_900)
     assert envs.load_state_dict(envs.state_dict())

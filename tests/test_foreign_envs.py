@@ -13,8 +13,8 @@ from gymnasium.spaces import Box, Discrete
 
 import deeprl
 from deeprl.envs import make_envs
-from deeprl.envs.factory import probe
 from deeprl.envs.functions import id_of
+from deeprl.envs.probe import probe
 from deeprl.errors import UserError
 from tests.helpers import episodes, outcome
 from tests.probes import Cue, Unrepeatable

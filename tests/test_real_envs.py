@@ -137,7 +137,7 @@ def test_a_workers_failure_is_reported(train, fault, message):
 @pytest.mark.parametrize("game", ["Asterix", "Breakout", "Freeway", "Seaquest", "SpaceInvaders"])
 def test_minatar_episodes_are_rebuilt(game):
     envs, rebuilt = (make_envs(f"MinAtar/{game}-v1", 8, seed) for seed in (1, 2))
-    envs.reseed_after = rebuilt.reseed_after = 20
+    envs._journals.reseed_after = rebuilt._journals.reseed_after = 20
     random_steps(envs, 2_500)
     assert rebuilt.load_state_dict(envs.state_dict())
 

@@ -32,7 +32,7 @@ KINDS = [("native",), ("async", AutoresetMode.NEXT_STEP), *(("sync", x) for x in
 def test_every_transition_is_a_real_one_and_episodes_are_rebuilt(kind):
     with closing(cartpoles(*kind)) as vector:
         envs, rebuilt = make_envs(id_of(vector)), make_envs(id_of(lambda: cartpoles(*kind)), seed=1)
-        envs.reseed_after = rebuilt.reseed_after = 50
+        envs._journals.reseed_after = rebuilt._journals.reseed_after = 50
         steps = random_steps(envs, 600)
         for step in steps:
             before, after = step.observation, step.next_observation

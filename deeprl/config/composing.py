@@ -24,8 +24,7 @@ from deeprl.config.building import locate
 from deeprl.config.catalog import CONF, folders
 from deeprl.config.explaining import explained
 from deeprl.config.settings import EnvSettings, Settings, checked, flatten, parse_settings
-from deeprl.envs.factory import has_process_each, probe, too_many_copies
-from deeprl.envs.probe import Probe
+from deeprl.envs.probe import Probe, has_process_each, probe, too_many_copies
 from deeprl.errors import UnsupportedError, UserError, suggest
 from deeprl.types import Steps
 

@@ -1,16 +1,12 @@
-"""Environments, brought to one form: batched `Step`s with zero-based actions."""
+"""Environments, brought to one form: batches of steps, with actions that count from zero."""
 
 import gymnasium as gym
 
-from deeprl.envs.atari import AtariEnvs
 from deeprl.envs.base import Envs
 from deeprl.envs.factory import make_envs
-from deeprl.envs.serial import SerialEnvs
-from deeprl.envs.vector import VectorEnvs
-from deeprl.envs.workers import WorkerEnvs
-from deeprl.envs.wrappers import FrameStack
+from deeprl.envs.frame_stack import FrameStack
 
-__all__ = ["AtariEnvs", "Envs", "FrameStack", "SerialEnvs", "VectorEnvs", "WorkerEnvs", "make_envs"]
+__all__ = ["Envs", "FrameStack", "make_envs"]
 
 MDP_FILE_ID = "deeprl/MDP-v0"
 

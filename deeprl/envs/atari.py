@@ -8,7 +8,8 @@ from ale_py import ALEInterface, LoggerMode
 from ale_py.vector_env import AtariVectorEnv
 from gymnasium.vector import AutoresetMode
 
-from deeprl.envs.journaled import JournaledEnvs, Outcome, View
+from deeprl.envs.journaled import JournaledEnvs
+from deeprl.envs.outcome import Outcome, View
 from deeprl.errors import UserError
 from deeprl.types import Task
 
@@ -21,21 +22,20 @@ class AtariEnvs(JournaledEnvs):
     """
 
     # A seeded reset reloads the cartridge, which takes as long as 400 steps.
-    reseed_after = 5_000
+    _reseed_after = 5_000
     _lives: np.ndarray
 
     def __init__(
         self,
         game: str,
-        num_envs: int = 1,
-        seed: int = 0,
+        num_envs: int,
+        seed: int,
+        options: dict[str, Any],
         *,
         threads: int = 1,
         clip_rewards: bool = True,
         life_loss_terminates: bool = False,
-        options: dict[str, Any] | None = None,
     ) -> None:
-        super().__init__([num_envs], seed)
         self._clip_rewards, self._life_loss_terminates = clip_rewards, life_loss_terminates
         ALEInterface.setLoggerMode(LoggerMode.Error)
         # The emulator's own clipping hides the score, and its episodic_life restarts the game.
@@ -45,10 +45,10 @@ class AtariEnvs(JournaledEnvs):
             num_threads=min(threads, num_envs),
             autoreset_mode=AutoresetMode.SAME_STEP,
             reward_clipping=False,
-            **(options or {}),
+            **options,
         )
-        self._time_limit = (options or {}).get("max_num_frames_per_episode", 108_000)
-        self._begin()
+        self._time_limit = options["max_num_frames_per_episode"]
+        super().__init__([num_envs], seed)
 
     @property
     def action_names(self) -> list[str]:
@@ -64,7 +64,7 @@ class AtariEnvs(JournaledEnvs):
     def _open(self) -> View:
         frames: Any = self._emulator.single_observation_space
         actions = self._emulator.single_action_space
-        self.task = Task(frames, actions, len(self._journals), frame_stack=frames.shape[0])
+        self.task = Task(frames, actions, self._emulator.num_envs, frame_stack=frames.shape[0])
         return None, None
 
     def _close(self) -> None:
@@ -92,7 +92,7 @@ class AtariEnvs(JournaledEnvs):
         )
 
     def _reset(self, seeds: Mapping[int, int | None], view: View) -> View:
-        chosen = np.isin(np.arange(len(self._journals)), list(seeds))
+        chosen = np.isin(np.arange(self._emulator.num_envs), list(seeds))
         observation, info = self._emulator.reset(
             seed=np.array([seeds[slot] for slot in sorted(seeds)]), options={"reset_mask": chosen}
         )

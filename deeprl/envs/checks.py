@@ -1,18 +1,15 @@
-"""Checks on all that an environment returns. Each has a quick test that settles the usual case."""
+"""Checks on what `step` and `reset` return. Each has a quick test that settles the usual case."""
 
 import re
 import traceback
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from math import isfinite
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 
 from deeprl.errors import NotFiniteError, UserError
-from deeprl.spaces import allocator, array_dtype, as_array, category_counts, space_tree
-from deeprl.trees import Tree, leaves, named_leaves, tree_map
 
 _STEP_FORM = "step() must return (observation, reward, terminated, truncated, info)"
 _STEP_REMEDY = (
@@ -42,36 +39,6 @@ class BadDataError(Exception):
     def at(self, step: int) -> UserError:
         problem, remedy, kind = self.args
         return kind(f"The environment {problem} at step {step:,}. {remedy}")
-
-
-class Observations:
-    """Builds batches of observations, and refuses any that the space does not describe.
-
-    Values beyond a Box's bounds pass, since many environments declare those loosely.
-    """
-
-    def __init__(self, space: spaces.Space, rows: int) -> None:
-        layout = space_tree(space)
-        self.new_batch = allocator(space, rows)
-        self.put: Callable[[Tree, int, Any], None] = _writer(layout, "observation")
-        """Copies one observation into a row of a batch."""
-        self._flat = isinstance(layout, spaces.Space)
-        self.copy = np.ndarray.copy if self._flat else partial(tree_map, np.ndarray.copy)
-        self._watched = [
-            (place, name, leaf)
-            for place, (name, leaf) in enumerate(named_leaves(layout, "observation").items())
-            if array_dtype(leaf).kind == "f" or isinstance(leaf, spaces.MultiDiscrete)
-        ]
-
-    def check(self, batch: Tree) -> None:
-        """The checks that cost less on a whole batch than on each row."""
-        for place, name, leaf in self._watched:
-            rows = batch if self._flat else leaves(batch)[place]
-            if rows.dtype.kind == "f":
-                if np.count_nonzero(np.isfinite(rows)) < rows.size:
-                    raise _not_finite(name)
-            elif np.count_nonzero((rows < leaf.start) | (rows >= leaf.start + leaf.nvec)):
-                raise _mismatch(leaf, name, "one is out of range")
 
 
 def checked_reward(reward: Any) -> float:
@@ -119,6 +86,14 @@ def checked_reset(result: Any) -> tuple[Any, dict[str, Any]]:
     return result[0], result[1]
 
 
+@contextmanager
+def errors_explained(step: int) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise explained(error, step) from error.__cause__
+
+
 def explained(error: Exception, step: int) -> Exception:
     """The user's error for what went wrong in a step or reset, or else the error itself.
 
@@ -140,8 +115,8 @@ def explained(error: Exception, step: int) -> Exception:
     return error
 
 
-def figures(info: dict[Any, Any]) -> dict[str, float]:
-    """The numbers and booleans in an info that tell of the episode."""
+def info_numbers(info: dict[Any, Any]) -> dict[str, float]:
+    """The numbers and booleans in an info that describe the episode."""
     skipped = _EMULATOR_BOOKKEEPING if "episode_frame_number" in info else ()
     return {
         key: float(np.asarray(value).item())
@@ -149,75 +124,14 @@ def figures(info: dict[Any, Any]) -> dict[str, float]:
         if isinstance(key, str)
         and not key.startswith(("deeprl.", "action_mask"))
         and key not in skipped
-        and _is_number(value)
+        and is_number(value)
     }
 
 
-def _is_number(value: Any) -> bool:
+def is_number(value: Any) -> bool:
     if isinstance(value, _NUMPY_VALUES):
         return value.size == 1 and value.dtype.kind in "biuf"
     return isinstance(value, _NUMBERS)
-
-
-def _writer(layout: Tree, name: str) -> Callable[[Tree, int, Any], None]:
-    if isinstance(layout, spaces.Space):
-        return _leaf_writer(layout, name)
-    parts = layout.items() if isinstance(layout, dict) else enumerate(layout)
-    writers = [(key, _writer(part, f"{name}.{key}")) for key, part in parts]
-    length = None if isinstance(layout, dict) else len(layout)
-
-    def put(batch: Tree, slot: int, value: Any) -> None:
-        for key, write in writers:
-            try:
-                part = value[key]
-            except (KeyError, IndexError, TypeError):
-                raise BadDataError(
-                    f"gave no {name}.{key}", "Return every part that observation_space declares."
-                ) from None
-            write(batch[key], slot, part)
-        if length is not None and len(value) != length:
-            raise _mismatch(f"a Tuple of {length} parts", name, f"one has {len(value)}")
-
-    return put
-
-
-def _leaf_writer(leaf: Any, name: str) -> Callable[[np.ndarray, int, Any], None]:
-    shape, dtype = leaf.shape, array_dtype(leaf)
-
-    def put_category(rows: np.ndarray, slot: int, value: Any) -> None:
-        fits = isinstance(value, whole) and first <= value < stop
-        rows[slot] = value if fits else _conformed(leaf, name, value)
-
-    def put_array(rows: np.ndarray, slot: int, value: Any) -> None:
-        if type(value) is not np.ndarray or value.shape != shape or value.dtype not in lossless:
-            value = _conformed(leaf, name, value)
-        rows[slot] = value
-
-    if isinstance(leaf, spaces.Discrete):
-        whole, first = (int, np.integer), int(leaf.start)
-        stop = first + int(category_counts(leaf))
-        return put_category
-    # Any number may stand for a float. Whole numbers must fit.
-    numbers = map(np.dtype, "?bBhHiIlLqQefd")
-    lossless = {dtype, *(x for x in numbers if dtype.kind == "f" or np.can_cast(x, dtype))}
-    return put_array
-
-
-def _conformed(leaf: Any, name: str, value: Any) -> np.ndarray:
-    try:
-        given = np.asarray(value)
-        if given.shape != leaf.shape:
-            raise ValueError(f"one has shape {given.shape}")
-        if given.dtype.kind not in "biuf":
-            other = next((x for x in given.ravel().tolist() if not _is_number(x)), given.dtype)
-            raise ValueError(f"one holds {other!r:.60}")
-        if array_dtype(leaf).kind == "f":
-            return given
-        if np.isfinite(given).all():
-            return as_array(leaf, given)
-    except (TypeError, ValueError) as error:
-        raise _mismatch(leaf, name, str(error)) from None
-    raise _not_finite(name)
 
 
 def _flag(value: Any, name: str) -> bool:
@@ -226,19 +140,6 @@ def _flag(value: Any, name: str) -> bool:
     if (flag := np.asarray(value)).size != 1 or flag.item() not in (0, 1):
         raise _malformed(_STEP_FORM, _STEP_REMEDY, f"{name} is {value!r:.60}, not a boolean")
     return bool(flag.item())
-
-
-def _mismatch(declared: Any, name: str, problem: str) -> BadDataError:
-    place = "" if name == "observation" else f" for {name}"
-    return BadDataError(
-        f"declares observations of {' '.join(str(declared).split())}{place}, but {problem}",
-        "Return what observation_space declares, or correct that space.",
-    )
-
-
-def _not_finite(name: str) -> BadDataError:
-    remedy = "Replace a missing reading with a number, such as the last good one."
-    return BadDataError(f"gave a NaN or infinite {name}", remedy, NotFiniteError)
 
 
 def _malformed(form: str, remedy: str, found: str) -> BadDataError:

@@ -1,21 +1,23 @@
 """Copies of a Gymnasium environment in this process, checked and batched."""
 
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
-from dataclasses import replace
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
-from deeprl.envs import checks
-from deeprl.envs.journaled import Outcome, View
-from deeprl.envs.masks import (
-    MaskReader,
-    Masks,
-    mask_method,
-    steps_give_masks,
+from deeprl.envs.blueprint import Blueprint
+from deeprl.envs.checks import (
+    checked_reset,
+    checked_step,
+    errors_explained,
+    explained,
+    info_numbers,
 )
+from deeprl.envs.masks import TRIAL_STEPS, MaskReader, has_mask, mask_method
+from deeprl.envs.observations import Observations
+from deeprl.envs.outcome import Outcome, View
 from deeprl.envs.wrappers import RAW_REWARD
 from deeprl.errors import UserError
 from deeprl.types import Task
@@ -24,51 +26,48 @@ from deeprl.types import Task
 class Copies:
     """They keep no history. Each call is told the run's `step`, for its error messages."""
 
-    def __init__(self) -> None:
+    def __init__(self, blueprint: Blueprint, count: int) -> None:
+        self._blueprint, self._count = blueprint, count
         self.envs: list[gym.Env] = []
 
-    def open(
-        self,
-        make: Callable[[], gym.Env],
-        count: int,
-        frame_stack: int = 1,
-        action_bins: int | None = None,
-        masks: Masks = "auto",
-        look_ahead: bool = True,
-    ) -> View:
+    def open(self) -> View:
         """Make the copies, find their `task`, and return a blank view for `reset` to fill in."""
+        blueprint, count = self._blueprint, self._count
         for _ in range(count):
-            self._add(make)
+            self._add_copy()
         env = self.envs[0]
-        task = Task(env.observation_space, env.action_space, count, False, frame_stack, action_bins)
-        self._observations = checks.Observations(task.observation_space, count)
+        task = Task(
+            env.observation_space,
+            env.action_space,
+            count,
+            False,
+            blueprint.frame_stack,
+            blueprint.action_bins,
+        )
+        self._observations = Observations(task.observation_space, count)
         self._choices = task.choices
-        try:
-            _, info = checks.checked_reset(env.reset(seed=0))
-        except Exception as error:
-            raise checks.explained(error, 0) from error.__cause__
+        with errors_explained(0):
+            _, info = checked_reset(env.reset(seed=0))
         self._methods = list(map(mask_method, self.envs))
-        self._masks = MaskReader(task, masks, info, self._methods[0] is not None)
-        if look_ahead and self._masks.watchful and steps_give_masks(env, task):
-            self._masks = MaskReader(task, "always", info, method=False)
-        self.task = replace(task, masked=self._masks.masked)
+        has_method = self._methods[0] is not None
+        self._masks = MaskReader(task, blueprint.masks, info, has_method, self._steps_give_masks)
+        self.task = self._masks.task
         limited = env.has_wrapper_attr("_max_episode_steps")
         self.time_limit = env.get_wrapper_attr("_max_episode_steps") if limited else None
         self._all_false = np.zeros(count, bool)
-        self._all_allowed = np.stack([self._choices.exist] * count) if self.task.has_masks else None
-        return self._observations.new_batch(), self._all_allowed
+        return self._observations.new_batch(), self._masks.all_allowed
 
     def step(self, choices: np.ndarray, step: int) -> Outcome:
         """One step of each copy. Those whose episode ends are left for `reset`."""
         observations, masks = self._observations, self._masks
-        reached, put, checked = observations.new_batch(), observations.put, checks.checked_step
-        next_mask: Any = None if self._all_allowed is None else self._all_allowed.copy()
+        reached, put = observations.new_batch(), observations.put
+        next_mask: Any = None if masks.all_allowed is None else masks.all_allowed.copy()
         terminated = truncated = self._all_false
         rewards, scores = [], []
         endings: dict[int, dict[str, float]] = {}
         try:
             for slot, action in enumerate(self._choices.decode_each(choices)):
-                observation, reward, ended, cut, info = checked(self.envs[slot].step(action))
+                observation, reward, ended, cut, info = checked_step(self.envs[slot].step(action))
                 # Copied at once, since an environment may hand out the same array every time.
                 put(reached, slot, observation)
                 rewards.append(reward)
@@ -82,10 +81,10 @@ class Copies:
                     if not endings:
                         terminated, truncated = terminated.copy(), truncated.copy()
                     terminated[slot], truncated[slot] = ended, not ended
-                    endings[slot] = checks.figures(info) if info else {}
+                    endings[slot] = info_numbers(info) if info else {}
             observations.check(reached)
         except Exception as error:
-            raise checks.explained(error, step) from error.__cause__
+            raise explained(error, step) from error.__cause__
         view = reached, next_mask
         return Outcome(view, np.array(rewards), scores, terminated, truncated, endings, view)
 
@@ -94,7 +93,7 @@ class Copies:
         mask: Any = None if view[1] is None else view[1].copy()
         try:
             for slot, seed in seeds.items():
-                observation, info = checks.checked_reset(self.envs[slot].reset(seed=seed))
+                observation, info = checked_reset(self.envs[slot].reset(seed=seed))
                 self._observations.put(batch, slot, observation)
                 if self._masks.masked:
                     mask[slot] = self._masks.read(observation, info, self._methods[slot])
@@ -102,7 +101,7 @@ class Copies:
                     self._masks.refuse_late_mask(info)
             self._observations.check(batch)
         except Exception as error:
-            raise checks.explained(error, step) from error.__cause__
+            raise explained(error, step) from error.__cause__
         return batch, mask
 
     def close(self) -> None:
@@ -111,9 +110,21 @@ class Copies:
                 stack.callback(env.close)
             self.envs, self._methods = [], []
 
-    def _add(self, make: Callable[[], gym.Env]) -> None:
+    def _steps_give_masks(self) -> bool:
+        if self._blueprint.masks_known:
+            return False
+        env, random, counts = self.envs[0], np.random.default_rng(0), self._choices.exist.sum(-1)
+        with suppress(Exception):  # training will meet any fault again, and report it with its step
+            for _ in range(TRIAL_STEPS):
+                (action,) = self._choices.decode_each(np.array([random.integers(counts)]))
+                *_, terminated, truncated, info = env.step(action)
+                if has_mask(info) or ((terminated or truncated) and has_mask(env.reset()[1])):
+                    return True
+        return False
+
+    def _add_copy(self) -> None:
         try:
-            self.envs.append(make())
+            self.envs.append(self._blueprint.make())
         except Exception as error:
             if len(self.envs) < 2 or isinstance(error, UserError):
                 raise

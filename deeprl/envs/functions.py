@@ -32,7 +32,6 @@ class EntryPoint:
     def __init__(self, factory: Factory) -> None:
         self._factory = factory
         self.borrowed = isinstance(factory, VectorEnv)
-        """Whether it is the caller's own vector, which can be neither made again nor closed."""
         self.__wrapped__ = (lambda: None) if self.borrowed else factory  # for its signature
 
     def __deepcopy__(self, memo: Any) -> "EntryPoint":

@@ -43,14 +43,14 @@ _PYTHON_STATE = _fields(PYTHON_GENERATOR, _random.Random)
 _NUMPY_SPARE = _spare_normal(np.random.normal.__self__)  # type: ignore[attr-defined]
 
 
-class Streams:
+class GlobalGenerators:
     def __init__(self, seed: int) -> None:
         self._numpy = np.random.MT19937(0)
         self._python, self._spare = bytes(_PYTHON_STATE), None
         # Workers do without torch, unless the environment imports it.
-        self._torch = _TorchStream() if "torch" in sys.modules else None
+        self._torch = _TorchGenerator() if "torch" in sys.modules else None
         self.call: Callable[..., Any] = self._call_with_torch if self._torch else self._call
-        """`call(function, *arguments)` draws from these streams, and leaves the caller's alone."""
+        """`call(function, *arguments)` draws from this state, and leaves the caller's alone."""
         self.seed(seed)
 
     def seed(self, seed: int) -> None:
@@ -61,7 +61,7 @@ class Streams:
             self._torch.seed(derive_seed(seed, "torch"))
 
     def position(self) -> tuple[Any, ...]:
-        """Something that changes when a stream is first drawn from."""
+        """Something that changes when a generator is first drawn from."""
         numpy = self._numpy.state["state"]
         return self._python, numpy["pos"], numpy["key"][0], self._torch and self._torch.drawn
 
@@ -85,7 +85,7 @@ class Streams:
         return torch.call(self._call, function, *arguments)
 
 
-class _TorchStream:
+class _TorchGenerator:
     def __init__(self) -> None:
         self.calls, self.drawn = 0, False
 

@@ -1,7 +1,7 @@
 """Finding and reading an environment's action masks."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Literal
 
 import gymnasium as gym
@@ -14,38 +14,52 @@ from deeprl.types import Task
 Masks = Literal["auto", "always", "reset"]
 """Look for masks everywhere, expect them even if none is found, or go by what reset returns."""
 
-METHOD = "action_masks"
+MASK_METHOD = "action_masks"
 _KEYS = "action_mask", "action_masks"
-STEPS_TO_LOOK = 24
+TRIAL_STEPS = 24
 
 
 class MaskReader:
     """Takes masks from the observation, or else from info, or else from `action_masks()`.
 
-    `task` is unmasked, and `self.masked` says whether it should be. `first_info` is a reset's.
+    `first_info` is that of a reset. If nothing shows a mask by then, `steps_give_masks` decides.
     """
 
-    def __init__(self, task: Task, masks: Masks, first_info: dict[str, Any], method: bool) -> None:
-        self._task, self._in_observation = task, task.mask_in_observation
+    def __init__(
+        self,
+        task: Task,
+        masks: Masks,
+        first_info: dict[str, Any],
+        has_method: bool,
+        steps_give_masks: Callable[[], bool],
+    ) -> None:
+        self._in_observation = task.mask_in_observation
         self._at_reset = _KEYS[0] in first_info if masks == "reset" else has_mask(first_info)
-        self.uses_method = (
-            method and masks != "reset" and not self._in_observation and not self._at_reset
+        given = self._in_observation or self._at_reset
+        self._uses_method = has_method and masks != "reset" and not given
+        self.masked = (
+            given
+            or self._uses_method
+            or masks == "always"
+            or (masks == "auto" and steps_give_masks())
         )
-        found = self._in_observation or self._at_reset or self.uses_method
-        self.masked = found or masks == "always"
-        self.watchful = not self.masked and masks != "reset"
-        """Whether a mask that turns up later must be reported, as it can no longer be used."""
+        self._refuses_masks = not self.masked and masks != "reset"
+        self.task = task = replace(task, masked=self.masked)
+        self.all_allowed = (
+            np.stack([task.choices.exist] * task.num_envs) if task.has_masks else None
+        )
+        """A batch of masks that forbid nothing, or None if the task's steps carry no masks."""
 
     def read(self, observation: Tree, info: dict[str, Any], method: Any = None) -> np.ndarray:
         if self._in_observation:
-            given = self._task.mask_in(observation, axis=0)
+            given = self.task.mask_in(observation, axis=0)
         elif (given := info.get(_KEYS[0])) is None and (given := info.get(_KEYS[1])) is None:
-            if self.uses_method and method is not None:
+            if self._uses_method and method is not None:
                 given = method()
             elif not self._at_reset:
-                return self._task.choices.exist
+                return self.task.choices.exist
         try:
-            return self._task.choices.read_mask(() if given is None else given)
+            return self.task.choices.read_mask(() if given is None else given)
         except ValueError as error:
             raise BadDataError(
                 f"gave the action_mask {' '.join(str(given).split()):.200}",
@@ -53,7 +67,7 @@ class MaskReader:
             ) from None
 
     def refuse_late_mask(self, info: dict[str, Any]) -> None:
-        if self.watchful and has_mask(info):
+        if self._refuses_masks and has_mask(info):
             raise BadDataError(
                 "gave its first action_mask",
                 "The agent was built without masks, as the first steps had none. Start the run "
@@ -67,17 +81,5 @@ def has_mask(info: dict[str, Any]) -> bool:
 
 def mask_method(env: gym.Env) -> Callable[[], Any] | None:
     """The `action_masks()` of the environment or of its outermost wrapper that has one."""
-    found = env.get_wrapper_attr(METHOD) if env.has_wrapper_attr(METHOD) else None
+    found = env.get_wrapper_attr(MASK_METHOD) if env.has_wrapper_attr(MASK_METHOD) else None
     return found if callable(found) else None
-
-
-def steps_give_masks(env: gym.Env, task: Task) -> bool:
-    """Whether a step's info has a mask, though reset's had none. It plays a few steps to see."""
-    random, counts = np.random.default_rng(0), task.choices.exist.sum(-1)
-    with suppress(Exception):  # training will meet any fault again, and report it with its step
-        for _ in range(STEPS_TO_LOOK):
-            (action,) = task.choices.decode_each(np.array([random.integers(counts)]))
-            *_, terminated, truncated, info = env.step(action)
-            if has_mask(info) or ((terminated or truncated) and has_mask(env.reset()[1])):
-                return True
-    return False

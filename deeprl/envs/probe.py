@@ -1,17 +1,23 @@
-"""Trying an environment out, to learn what presets and `make_envs` need to know of it."""
+"""Trying an environment out, to learn what recipes and `make_envs` need to know of it."""
 
-from contextlib import closing
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import gymnasium as gym
+from gymnasium.envs.registration import EnvSpec
 
+from deeprl.envs import specs
 from deeprl.envs.base import Envs
-from deeprl.envs.builder import Recipe
+from deeprl.envs.blueprint import Blueprint
+from deeprl.envs.engines import open_envs
 from deeprl.envs.functions import IsVectorError
+from deeprl.envs.lookup import find_spec
 from deeprl.envs.single_copy import why_single
+from deeprl.errors import UserError
 from deeprl.spaces import is_countable, is_image, space_tree
 from deeprl.trees import leaves
+
+SingleCopy = Literal["auto"] | bool
 
 
 class Probe(NamedTuple):
@@ -25,41 +31,79 @@ class Probe(NamedTuple):
     vector_size: int | None = None
     """The number of slots, if it is a VectorEnv."""
 
-
-def survey(recipe: Recipe, try_two_copies: bool) -> Probe:
-    try:
-        return _survey(recipe, try_two_copies)
-    except IsVectorError as vector:
-        recipe = replace(recipe, vector_size=vector.num_envs)
-    if getattr(recipe.spec.entry_point, "borrowed", False):
-        reason = "it is one VectorEnv, which training and evaluation use in turn"
-        return _survey(recipe, False)._replace(single_copy=reason)
-    return _survey(recipe, try_two_copies)
-
-
-def informed(recipe: Recipe, found: Probe) -> Recipe:
-    """The recipe with nothing left to find out."""
-    masks = "always" if found.masked and recipe.masks == "auto" else recipe.masks
-    facts = {"single_copy": found.single_copy, "vector_size": found.vector_size}
-    return replace(recipe, masks=masks, look_ahead=False, **facts)  # type: ignore[arg-type]
+    def added_to(self, blueprint: Blueprint) -> Blueprint:
+        """The blueprint with nothing left to find out."""
+        return replace(
+            blueprint,
+            masks="always" if self.masked and blueprint.masks == "auto" else blueprint.masks,
+            masks_known=True,
+            single_copy=self.single_copy,
+            vector_size=self.vector_size,
+        )
 
 
-def _survey(recipe: Recipe, try_two_copies: bool) -> Probe:
+# An environment that allows one copy cannot be tried out again while that one is open.
+_probes: dict[str, tuple[EnvSpec, Probe]] = {}
+
+
+def probe(
+    id: str, kwargs: dict[str, Any], single_copy: SingleCopy = "auto", **shaping: Any
+) -> Probe:
+    """Try the environment out afresh. The arguments are those of `make_envs`."""
+    spec = find_spec(id)
+    if specs.is_atari(spec, kwargs):
+        options = {"img_height": 84, "img_width": 84} | specs.emulator_options(spec, kwargs)
+        return Probe("atari", options["img_height"] * options["img_width"])
+    with specs.start_failures_explained(spec, kwargs):
+        return cached_probe(Blueprint.of(id, kwargs, **shaping), single_copy, afresh=True)
+
+
+def cached_probe(blueprint: Blueprint, single_copy: SingleCopy, afresh: bool = False) -> Probe:
+    key = repr((blueprint.id, blueprint.kwargs, blueprint.wrappers, blueprint.masks, single_copy))
+    spec, found = _probes.get(key, (None, None))
+    if afresh or found is None or spec is not blueprint.spec:
+        try:
+            found = _try_out(blueprint, single_copy)
+        except IsVectorError as vector:
+            found = _try_out(replace(blueprint, vector_size=vector.num_envs), single_copy)
+        _probes[key] = blueprint.spec, found
+    return found
+
+
+def has_process_each(num_envs: int, workers: int) -> bool:
+    """Whether there are several copies, and no two of them share a process."""
+    return workers >= num_envs > 1
+
+
+def too_many_copies(num_envs: int, found: Probe) -> UserError:
+    return UserError(
+        f"env.num_envs={num_envs} is too many for this environment: {found.single_copy}. "
+        f"Use env.num_envs=1. If a process of its own frees each copy, env.workers={num_envs} "
+        "works too."
+    )
+
+
+def _try_out(blueprint: Blueprint, single_copy: SingleCopy) -> Probe:
     found: list[Probe] = []
 
     def open_one() -> Envs:
-        envs = (informed(recipe, found[0]) if found else recipe).many(1, seed=0)
-        found.append(_described(envs, recipe.vector_size))
+        envs = open_envs(found[0].added_to(blueprint) if found else blueprint, 1, seed=0)
+        found.append(_describe(envs, blueprint.vector_size))
         return envs
 
-    if not try_two_copies:
-        with closing(open_one()):
-            return found[0]
-    reason = why_single(open_one)
+    reason = None
+    if single_copy == "auto" and not blueprint.well_behaved and not blueprint.borrowed:
+        reason = why_single(open_one)
+    else:
+        open_one().close()
+    if single_copy is True:
+        reason = "env.single_copy=true says so"
+    elif blueprint.borrowed:
+        reason = "it is one VectorEnv, which training and evaluation use in turn"
     return found[0]._replace(single_copy=reason)
 
 
-def _described(envs: Envs, vector_size: int | None) -> Probe:
+def _describe(envs: Envs, vector_size: int | None) -> Probe:
     mdp = getattr(envs.example and envs.example.unwrapped, "mdp", None)
     return Probe(
         _suite(envs.task.observation_space),

@@ -13,21 +13,21 @@ from typing import Any, TypeVar
 import gymnasium as gym
 import numpy as np
 
-from deeprl.envs.global_generators import PYTHON_GENERATOR, Streams
-from deeprl.envs.masks import METHOD
+from deeprl.envs.global_generators import PYTHON_GENERATOR, GlobalGenerators
+from deeprl.envs.masks import MASK_METHOD
 from deeprl.parts.seeding import derive_seed
 
 T = TypeVar("T")
 _SPACES = "observation_space", "action_space"
 
 
-def constructed(make: Callable[[], T], seed: int) -> tuple[T, bool]:
+def construct(make: Callable[[], T], seed: int) -> tuple[T, bool]:
     """`make()`, and whether it drew at random. Its draws, such as a map, follow from `seed`."""
-    streams = Streams(derive_seed(seed, "construction"))
-    before = streams.position()
+    generators = GlobalGenerators(derive_seed(seed, "construction"))
+    before = generators.position()
     with _entropy_from(seed) as requests:
-        made = streams.call(make)
-    return made, bool(requests) or streams.position() != before
+        made = generators.call(make)
+    return made, bool(requests) or generators.position() != before
 
 
 class OwnRandomness(gym.Wrapper):
@@ -39,8 +39,8 @@ class OwnRandomness(gym.Wrapper):
 
     def __init__(self, env: gym.Env, drew_at_construction: bool = False) -> None:
         super().__init__(env)
-        self._streams = Streams(0)
-        self._kept = self._streams.call(_generators_in, env) if drew_at_construction else []
+        self._generators = GlobalGenerators(0)
+        self._kept = self._generators.call(_generators_in, env) if drew_at_construction else []
         self._latest_seed = self._resets = 0
         self._asks_for_entropy = True
         for name in _SPACES:
@@ -54,33 +54,35 @@ class OwnRandomness(gym.Wrapper):
         if seed is not None:
             self._seed(seed)
         elif not self._asks_for_entropy:
-            return self._streams.call(reset)
+            return self._generators.call(reset)
         # Many environments hand `seed` to a generator even when it is None. One reset shows that.
         with _entropy_from(derive_seed(self._latest_seed, self._resets)) as requests:
-            result = self._streams.call(reset)
+            result = self._generators.call(reset)
         self._asks_for_entropy = seed is not None or bool(requests) or self._resets > 1
         return result
 
     def step(self, action: Any) -> Any:
-        return self._streams.call(self.env.step, action)
+        return self._generators.call(self.env.step, action)
 
     def render(self) -> Any:
         # Drawing must not change what happens next.
-        return Streams(0).call(self.env.render)
+        return GlobalGenerators(0).call(self.env.render)
 
     def close(self) -> None:
-        self._streams.call(self.env.close)
+        self._generators.call(self.env.close)
 
     def get_wrapper_attr(self, name: str) -> Any:
-        """Methods such as `action_masks` draw from the same streams."""
+        """Methods such as `action_masks` draw from the same generators."""
         found = super().get_wrapper_attr(name)
-        return (lambda: self._streams.call(found)) if name == METHOD and callable(found) else found
+        if name == MASK_METHOD and callable(found):
+            return lambda: self._generators.call(found)
+        return found
 
     def _seed(self, seed: int) -> None:
         self._latest_seed, self._resets, inner = seed, 0, self.env.unwrapped
-        self._streams.seed(seed)
+        self._generators.seed(seed)
         for number, generator in enumerate([*self._kept, inner.np_random]):
-            self._streams.call(_reseed, generator, derive_seed(seed, "generator", number))
+            self._generators.call(_reseed, generator, derive_seed(seed, "generator", number))
         for name in _SPACES:
             with suppress(AttributeError, NotImplementedError):  # a wrapper may be what has one
                 getattr(inner, name).seed(derive_seed(seed, name) % 2**31)

@@ -1,43 +1,28 @@
 """Any Gymnasium environments, stepped one after the other."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import gymnasium as gym
 
+from deeprl.envs.blueprint import Blueprint
 from deeprl.envs.copies import Copies
-from deeprl.envs.journaled import JournaledEnvs, Outcome, View
-from deeprl.envs.masks import Masks
+from deeprl.envs.journaled import JournaledEnvs
+from deeprl.envs.outcome import Outcome, View
 
 
 class SerialEnvs(JournaledEnvs):
-    """`num_envs` environments from `make`, whose observations are stacks of `frame_stack`."""
-
-    reseed_after = 1_000
     _resets_itself = False
 
-    def __init__(
-        self,
-        make: Callable[[], gym.Env],
-        num_envs: int = 1,
-        seed: int = 0,
-        frame_stack: int = 1,
-        action_bins: int | None = None,
-        masks: Masks = "auto",
-        look_ahead: bool = True,
-        single_copy: str | None = None,
-    ) -> None:
-        super().__init__([num_envs], seed)
-        self.single_copy, self._copies = single_copy, Copies()
-        self._recipe = make, num_envs, frame_stack, action_bins, masks, look_ahead
-        self._draw_seed(0)  # skipped, as in every release, so that a seed keeps its episodes
-        self._begin()
+    def __init__(self, blueprint: Blueprint, num_envs: int, seed: int) -> None:
+        self.single_copy, self._copies = blueprint.single_copy, Copies(blueprint, num_envs)
+        super().__init__([num_envs], seed, skip_first_seed=True)
 
     @property
     def envs(self) -> list[gym.Env]:
         return self._copies.envs
 
     def _open(self) -> View:
-        view = self._copies.open(*self._recipe)
+        view = self._copies.open()
         self.task, self._time_limit = self._copies.task, self._copies.time_limit
         self.example = self.envs[0]
         return view

@@ -11,8 +11,8 @@ from deeprl.trees import Tree, leaves
 from deeprl.types import State
 
 _STEPS = 24
-# Chance sorts this many plays of each kind apart once in 10^9 times.
-_PLAYS = 17
+# Chance sorts this many trials of each kind apart once in 10^9 times.
+_TRIALS = 17
 _FEATURES = 32
 
 Opener = Callable[[], Envs]
@@ -48,34 +48,34 @@ def _why_not_side_by_side(first: Envs, second: Envs) -> str | None:
     with _closing_quietly(second):
         if _disturbs(first, second, start):
             return "its copies share one simulator, so that stepping one changes the other"
-        works = not _play(first, None, start, steps=1)[-1]
-    if works and all(_play(first, None, start, steps=1)[-1] for _ in range(3)):
+        works = not _trial(first, None, start, steps=1)[-1]
+    if works and all(_trial(first, None, start, steps=1)[-1] for _ in range(3)):
         return "closing one copy breaks the others"
     return None
 
 
 def _disturbs(first: Envs, second: Envs, start: State) -> bool:
-    """Whether some number that `first` gives tells the plays with `second` from those without.
+    """Whether some number that `first` gives tells the trials with `second` from those without.
 
-    Every play has the same seed and actions. An environment that ignores its seed differs from
-    play to play, but not in step with the other copy, since the order of the plays is random.
+    Every trial has the same seed and actions. An environment that ignores its seed differs from
+    trial to trial, but not in step with the other copy, since the order of the trials is random.
     """
-    alone, beside = [_play(first, None, start)], [_play(first, second, start)]
-    order = np.random.default_rng(0).permutation([False, True] * (_PLAYS - 1))
+    alone, beside = [_trial(first, None, start)], [_trial(first, second, start)]
+    order = np.random.default_rng(0).permutation([False, True] * (_TRIALS - 1))
     for together in order:
-        if not _apart(alone, beside):
+        if not _separable(alone, beside):
             return False
-        (beside if together else alone).append(_play(first, second if together else None, start))
-    return _apart(alone, beside)
+        (beside if together else alone).append(_trial(first, second if together else None, start))
+    return _separable(alone, beside)
 
 
-def _apart(some: list[np.ndarray], others: list[np.ndarray]) -> bool:
+def _separable(some: list[np.ndarray], others: list[np.ndarray]) -> bool:
     below = np.max(some, axis=0) < np.min(others, axis=0)
     above = np.min(some, axis=0) > np.max(others, axis=0)
     return bool((below | above).any())
 
 
-def _play(envs: Envs, other: Envs | None, start: State, steps: int = _STEPS) -> np.ndarray:
+def _trial(envs: Envs, other: Envs | None, start: State, steps: int = _STEPS) -> np.ndarray:
     """What `envs` gave at each step, as numbers. The last says whether it failed."""
     record, failed = np.zeros((steps, _FEATURES + 2)), False
     # Under random starts, a disturbance may show only as two results of one state and action.
@@ -89,15 +89,15 @@ def _play(envs: Envs, other: Envs | None, start: State, steps: int = _STEPS) -> 
             if other is not None:
                 other.step(_any_allowed(other, theirs))
             step = envs.step(_any_allowed(envs, mine))
-            row[:] = *_folded(step.next_observation), step.reward.sum(), len(step.finished)
-            causes.add(cause := (*_folded(step.observation), *step.action.flat))
+            row[:] = *_summed(step.next_observation), step.reward.sum(), len(step.finished)
+            causes.add(cause := (*_summed(step.observation), *step.action.flat))
             effects.add((*cause, *row))
-    except Exception:  # a fault of its own comes in both kinds of play, and training reports it
+    except Exception:  # a fault of its own comes in both kinds of trial, and training reports it
         failed = True
     return np.append(record, [len(effects) - len(causes), failed])
 
 
-def _folded(observation: Tree) -> np.ndarray:
+def _summed(observation: Tree) -> np.ndarray:
     """An observation of any size as a few sums."""
     numbers = np.concatenate([leaf.ravel() for leaf in leaves(observation)], dtype=float)
     return np.bincount(np.arange(len(numbers)) % _FEATURES, numbers, _FEATURES)
@@ -105,5 +105,5 @@ def _folded(observation: Tree) -> np.ndarray:
 
 def _any_allowed(envs: Envs, random: np.random.Generator) -> np.ndarray:
     choices = envs.task.choices
-    liking = 1 + random.random((envs.task.num_envs, *choices.shape))
-    return (liking * (choices.exist if envs.mask is None else envs.mask)).argmax(-1)
+    preference = 1 + random.random((envs.task.num_envs, *choices.shape))
+    return (preference * (choices.exist if envs.mask is None else envs.mask)).argmax(-1)

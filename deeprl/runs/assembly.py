@@ -8,7 +8,8 @@ from deeprl.agents import Agent
 from deeprl.config.building import build_agent
 from deeprl.config.settings import Settings
 from deeprl.envs import Envs, make_envs
-from deeprl.envs.factory import time_limit
+from deeprl.envs.lookup import find_spec
+from deeprl.envs.specs import time_limit
 from deeprl.parts.seeding import derive_seed
 from deeprl.processes.cores import cores
 from deeprl.reports.scores import Evaluation
@@ -49,7 +50,11 @@ def score(
 ) -> Evaluation:
     """Evaluate on new environments, so that training cannot notice."""
     episodes = settings.eval.episodes
-    cap = None if time_limit(settings.env.id, settings.env.kwargs) else settings.eval.max_steps
+    cap = (
+        None
+        if time_limit(find_spec(settings.env.id), settings.env.kwargs)
+        else settings.eval.max_steps
+    )
     # A user's environment may be too heavy for more copies than training has.
     most = _EVALUATION_SLOTS if settings.suite == "atari" else settings.env.num_envs
     slots = min(episodes, _EVALUATION_SLOTS, most)

@@ -14,8 +14,8 @@ from deeprl.config.catalog import folders
 from deeprl.config.overrides import from_keywords, parse, swept_values, take
 from deeprl.config.settings import checked
 from deeprl.errors import UserError, import_extra
-from deeprl.parts.seeding import derive_seed
 from deeprl.runs.files import reading
+from deeprl.seeding import derive_seed
 from deeprl.sweeps.folder import claimed, sweep_folder
 from deeprl.sweeps.jobs import Job, Outcome
 from deeprl.sweeps.pool import run_jobs

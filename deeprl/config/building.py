@@ -18,7 +18,7 @@ import torch
 from deeprl.agents import Agent
 from deeprl.config.settings import checked
 from deeprl.errors import UserError, suggest
-from deeprl.parts.seeding import derive_seed
+from deeprl.seeding import derive_seed
 from deeprl.types import Task
 
 _RESERVED = {"_target_", "_partial_"}

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.random.mtrand import get_bit_generator, set_bit_generator
 
-from deeprl.parts.seeding import derive_seed
+from deeprl.seeding import derive_seed
 
 T = TypeVar("T")
 # Torch's state is slow to swap, so that stops once this many calls have not drawn from it.

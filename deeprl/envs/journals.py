@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from deeprl.parts.seeding import Random, derive_seed
+from deeprl.seeding import Random, derive_seed
 from deeprl.types import Episode, State
 
 # An episode's actions are kept for at least the first number of steps. A time limit raises that,

@@ -15,7 +15,7 @@ import numpy as np
 
 from deeprl.envs.global_generators import PYTHON_GENERATOR, GlobalGenerators
 from deeprl.envs.masks import MASK_METHOD
-from deeprl.parts.seeding import derive_seed
+from deeprl.seeding import derive_seed
 
 T = TypeVar("T")
 _SPACES = "observation_space", "action_space"

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from deeprl.parts.seeding import derive_seed
+from deeprl.seeding import derive_seed
 from deeprl.types import State
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from deeprl.errors import UserError
-from deeprl.parts.seeding import Random
+from deeprl.seeding import Random
 from deeprl.spaces.actions import masked
 from deeprl.types import State
 

@@ -10,11 +10,11 @@ from deeprl.config.settings import Settings
 from deeprl.envs import Envs, make_envs
 from deeprl.envs.lookup import find_spec
 from deeprl.envs.specs import time_limit
-from deeprl.parts.seeding import derive_seed
 from deeprl.processes.cores import cores
 from deeprl.reports.scores import Evaluation
 from deeprl.runs.evaluation import play_episodes
 from deeprl.runs.global_random import seeded_globals
+from deeprl.seeding import derive_seed
 from deeprl.types import Task
 
 _EVALUATION_SLOTS = 20

@@ -7,7 +7,7 @@ import numpy as np
 
 from deeprl.agents import Agent
 from deeprl.envs import Envs
-from deeprl.parts.seeding import Random, derive_seed
+from deeprl.seeding import Random, derive_seed
 from deeprl.types import Episode
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from numpy.random.mtrand import get_bit_generator, set_bit_generator
 
-from deeprl.parts.seeding import derive_seed
+from deeprl.seeding import derive_seed
 from deeprl.types import State
 
 

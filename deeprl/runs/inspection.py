@@ -11,7 +11,6 @@ from deeprl.agents.trained import TrainedAgent
 from deeprl.config.settings import Settings
 from deeprl.envs import Envs
 from deeprl.errors import NotFiniteError
-from deeprl.parts.seeding import derive_seed
 from deeprl.reports.console import Console
 from deeprl.reports.pictures import draw_pictures
 from deeprl.reports.regret import Regret
@@ -25,6 +24,7 @@ from deeprl.runs.files import write_atomically
 from deeprl.runs.folder import RunFolder, read_agent, write_agent
 from deeprl.runs.global_random import seeded_globals
 from deeprl.runs.stopwatch import Stopwatch
+from deeprl.seeding import derive_seed
 
 
 class Inspection:

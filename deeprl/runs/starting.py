@@ -17,7 +17,6 @@ from deeprl.agents.trained import TrainedAgent
 from deeprl.config.settings import Settings
 from deeprl.envs import Envs
 from deeprl.errors import UserError
-from deeprl.parts.seeding import derive_seed
 from deeprl.runs.assembly import training_agent, training_envs
 from deeprl.runs.callbacks import Callback
 from deeprl.runs.checkpoints import Checkpoints
@@ -31,6 +30,7 @@ from deeprl.runs.records import Curve, read_cells, read_episodes, read_history
 from deeprl.runs.stopwatch import Stopwatch
 from deeprl.runs.training import Training
 from deeprl.runs.trust import foreign_packages, refuse_internals
+from deeprl.seeding import derive_seed
 from deeprl.types import Task
 
 _LARGE_REPLAY_BYTES = 2**27

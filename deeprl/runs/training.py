@@ -12,7 +12,6 @@ from deeprl.config.settings import Settings
 from deeprl.envs import Envs
 from deeprl.loop import Unanswered, interact
 from deeprl.parts.schedules import next_tick, ticks
-from deeprl.parts.seeding import derive_seed
 from deeprl.reports.console import Console
 from deeprl.reports.recorder import Recorder
 from deeprl.reports.regret import Regret
@@ -28,6 +27,7 @@ from deeprl.runs.inspection import Inspection
 from deeprl.runs.interrupts import Interrupted, Interrupts
 from deeprl.runs.stopping import full_disk_explained, saved_if_stopped
 from deeprl.runs.stopwatch import Stopwatch
+from deeprl.seeding import derive_seed
 from deeprl.types import State
 
 # How long a signal waits for an environment that may have hung.

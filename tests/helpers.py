@@ -3,7 +3,7 @@ from pathlib import Path
 
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from deeprl.config.composing import Composer
+from deeprl.config.compose import compose
 from deeprl.config.overrides import parse
 from deeprl.loop import interact
 from deeprl.runs.assembly import training_agent, training_envs
@@ -29,11 +29,15 @@ NETWORK_CASES = [
 ]
 
 
+def composed(overrides, config_dir=None):
+    return compose(parse(overrides.split()), config_dir)
+
+
 def briefly(overrides):
     """The settings of a run of a dozen small updates."""
     small = "steps=256 env.num_envs=4 algo.warmup_steps=64 algo.update_every=16 algo.batch_size=8"
     common = f"device=cpu precision=float32 graphs=true {small}"
-    return Composer().compose(parse(f"{common} {overrides}".split()))
+    return composed(f"{common} {overrides}")
 
 
 def trained_briefly(overrides):

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 import deeprl
 from deeprl.agents import RandomAgent
 from deeprl.commands.cli import main
-from deeprl.config.composing import Composer
+from deeprl.config.compose import compose
 from deeprl.config.overrides import from_keywords, parse, swept_values
 from deeprl.runs.global_random import global_state
 from tests.helpers import ROOT, outcome
@@ -75,7 +75,7 @@ ATOMS = (
 def test_any_plain_value_survives_the_config(values):
     kwargs = {f"key{i}": value for i, value in enumerate(values)}
     lines = from_keywords({"env": {"id": "Recording-v0", "kwargs": kwargs}})
-    composed = Composer().compose(parse(["algo=random", "env=gym", *lines]))
+    composed = compose(parse(["algo=random", "env=gym", *lines]))
     assert repr(composed.env.shaping["kwargs"]) == repr(kwargs)
 
 

@@ -1,5 +1,6 @@
 """Composing configs, and refusing bad input."""
 
+import os
 import re
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,14 +10,9 @@ import torch
 
 from deeprl.acceleration import hardware
 from deeprl.commands.cli import main
-from deeprl.config.composing import Composer
-from deeprl.config.overrides import parse
 from deeprl.errors import NotFiniteError
 from deeprl.runs.checkpoints import Checkpoints
-
-
-def compose(overrides, config_dir=None):
-    return Composer(config_dir).compose(parse(overrides.split()))
+from tests.helpers import composed
 
 
 @pytest.mark.parametrize(
@@ -145,14 +141,14 @@ def test_an_exception_from_the_users_environment_is_not_swallowed():
 
 def test_presets_follow_the_spaces():
     ids = "Acrobot-v1", "Taxi-v4", "ALE/Pong-v5", "CarRacing-v3 env.kwargs.continuous=false"
-    found = [compose(f"env=gym env.id={id} steps=1e7") for id in ids]
+    found = [composed(f"env=gym env.id={id} steps=1e7") for id in ids]
     assert [settings.suite for settings in found] == ["vector", "discrete", "atari", "image"]
     assert found[2].algo["replay"]["capacity"] == 1_000_000
     assert found[3].algo["replay"]["capacity"] * 96 * 96 * 3 < 7.2e9
 
 
 def test_pong_has_no_recipe_of_its_own():
-    assert compose("env=pong").algo == compose("env=atari env.id=ALE/Seaquest-v5").algo
+    assert composed("env=pong").algo == composed("env=atari env.id=ALE/Seaquest-v5").algo
 
 
 def test_every_refinement_can_be_switched_off(train):
@@ -175,11 +171,37 @@ def test_a_users_files_inherit_presets_and_win(tmp_path, encoding):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding, newline="\r\n")
-    mine = compose("algo=mine", folder).algo
-    assert (mine["lr"], mine["replay"]) == (1e-4, compose("algo=dqn").algo["replay"])
+    mine = composed("algo=mine", folder).algo
+    assert (mine["lr"], mine["replay"]) == (1e-4, composed("algo=dqn").algo["replay"])
     assert mine["head"]["_target_"].endswith("LinearHead")
-    env = compose("env=ice env.kwargs.map_name=8x8", folder).env
+    env = composed("env=ice env.kwargs.map_name=8x8", folder).env
     assert (env.num_envs, env.kwargs) == (3, {"is_slippery": False, "map_name": "8x8"})
+
+
+def test_every_change_to_a_config_folder_takes_effect_at_once(tmp_path):
+    def write(name, text):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        os.utime(path, (0, 0))  # neither its time nor its size gives an edit away
+        return path
+
+    def lr():
+        return composed("algo=mine", tmp_path).algo["lr"]
+
+    write("algo/mine.yaml", "defaults: [dqn, optional extra: more, _self_]\n")
+    usual = lr()
+    for rate in 0.1, 0.2, 0.1:
+        extra = write("algo/extra/more.yaml", f"# @package algo\nlr: {rate}\n")
+        assert lr() == rate
+    extra.unlink()
+    assert lr() == usual
+
+
+def test_overrides_do_not_reach_the_next_run():
+    before = composed("algo=dqn")
+    composed("algo=dqn algo.encoder.widths=[3] ~algo.learner.target_mix env.num_envs=3")
+    assert composed("algo=dqn") == before
 
 
 def test_a_new_target_sheds_the_old_ones_arguments(train):
@@ -188,9 +210,7 @@ def test_a_new_target_sheds_the_old_ones_arguments(train):
 
 
 def test_the_atari_recipe_grows_with_the_budget():
-    short, long = (
-        Composer().compose(parse(["env=breakout", f"steps={x}"])).algo for x in (3e5, 1e7)
-    )
+    short, long = (composed(f"env=breakout steps={x}").algo for x in (3e5, 1e7))
     assert (short["replay"]["capacity"], long["replay"]["capacity"]) == (45_000, 1_000_000)
     assert (short["encoder"]["filters"], long["encoder"]["filters"]) == ([16, 32, 32], [64] * 3)
     assert long["policy"]["decay_steps"] == 300_000 and long["lr"] < short["lr"]

@@ -60,7 +60,7 @@ def test_the_examples_of_extending_work_from_another_folder_against_the_wheel(tm
 def test_a_copy_from_git_trains_on_a_module_in_the_working_directory(tmp_path):
     site, env = install(tmp_path, "git")
     (tmp_path / "mine.py").write_text(MODULE)
-    code = "from deeprl.config.composing import CONF; print(CONF)"
+    code = "from deeprl.config.catalog import CONF; print(CONF)"
     assert run(sys.executable, "-c", code, env=env).strip() == str(site / "deeprl" / "conf")
     assert "final score" in run(site / "bin" / "deeprl", *TRAIN, env=env)
 

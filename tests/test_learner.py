@@ -9,7 +9,7 @@ from torch import nn
 from torch.utils._pytree import tree_leaves
 
 from deeprl.agents import QAgent
-from deeprl.config.composing import Composer
+from deeprl.config.compose import compose
 from deeprl.config.overrides import parse
 from deeprl.envs import make_envs
 from deeprl.learners import Adam, Learner
@@ -76,7 +76,7 @@ def test_linear_q_configured_as_the_textbook_follows_the_formula():
         "algo.learner.target_period=null algo.learner.final_lr_share=1 algo.scale_rewards=false "
         "algo.warmup_steps=0 algo.lr=0.01 algo.encoder.order=2 device=cpu"
     )
-    settings = Composer().compose(parse(overrides.split()))
+    settings = compose(parse(overrides.split()))
     envs = training_envs(settings)
     agent = training_agent(settings, envs)
 

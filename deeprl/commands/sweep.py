@@ -57,7 +57,7 @@ def sweep(
         raise UserError(f"A sweep must have between 1 and {MOST_RUNS:,} runs.")
     launcher = None
     if of_launcher:
-        from deeprl.config.launching import Launcher  # finding plugins is slow
+        from deeprl.config.launcher import Launcher  # finding plugins is slow
 
         launcher = Launcher(of_launcher, folder, own_config)
 

@@ -8,9 +8,10 @@ from typing import Any
 from hydra.core.override_parser.types import Override
 
 from deeprl.acceleration.hardware import resolve_hardware, torch_defaults
-from deeprl.config.composing import Composer
+from deeprl.config import catalog
+from deeprl.config.compose import compose
 from deeprl.config.overrides import from_keywords, parse, take
-from deeprl.config.resuming import amend
+from deeprl.config.resume import amend
 from deeprl.config.variants import is_made_in_python
 from deeprl.envs.functions import PREFIX, Factory, id_of, register
 from deeprl.errors import UnsupportedError, UserError
@@ -66,24 +67,23 @@ def train(
         parsed += parse(["env=gym", f"env.id={id_of(factory)}"])
     if eval_factory is not None:
         parsed += parse([f"eval.env.id={id_of(eval_factory)}"])
-    composer = Composer(config_dir)
     with seeded_globals(0):  # composing opens the environment, which may draw from them
         try:
-            return start(composer.compose(parsed), callbacks)
+            return start(compose(parsed, config_dir), callbacks)
         except UnsupportedError as error:
-            able = ", ".join(_able_algorithms(composer, parsed))
+            able = ", ".join(_able_algorithms(parsed, config_dir))
             raise UnsupportedError(
                 f"The algorithm cannot serve this environment: {error} These can: {able}."
             ) from None
 
 
-def _able_algorithms(composer: Composer, overrides: list[Override]) -> list[str]:
+def _able_algorithms(overrides: list[Override], config_dir: catalog.ConfigDir) -> list[str]:
     of_env = [override for override in overrides if override.key_or_group.startswith("env")]
     able = []
-    for name in composer.options("algo"):
+    for name in catalog.options("algo", config_dir):
         with suppress(UserError):
-            settings = composer.compose(
-                [*of_env, *parse([f"algo={name}", "env.num_envs=1", "env.workers=0"])]
+            settings = compose(
+                [*of_env, *parse([f"algo={name}", "env.num_envs=1", "env.workers=0"])], config_dir
             )
             with closing(training_envs(settings)) as envs:
                 training_agent(resolve_hardware(settings), envs)

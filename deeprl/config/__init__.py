@@ -1,1 +1,1 @@
-"""From overrides to settings. The only code that knows Hydra."""
+"""From overrides to settings, and from settings to an agent's parts."""

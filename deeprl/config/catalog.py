@@ -5,12 +5,14 @@ from pathlib import Path
 
 from deeprl.errors import UserError
 
+ConfigDir = str | os.PathLike[str] | None
+
 _PACKAGE = Path(__file__).resolve().parent.parent
 # Inside the package in a wheel, beside it in a checkout.
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 
 
-def folders(config_dir: str | os.PathLike[str] | None) -> list[Path]:
+def folders(config_dir: ConfigDir) -> list[Path]:
     """Where config files are looked for, the user's folder first."""
     if config_dir is None:
         return [CONF]
@@ -19,13 +21,18 @@ def folders(config_dir: str | os.PathLike[str] | None) -> list[Path]:
     return [own.resolve(), CONF]
 
 
-def described(group: str, config_dir: str | os.PathLike[str] | None = None) -> dict[str, str]:
-    """The options of a config group, each with the comment on its file's first line."""
+def options(group: str, config_dir: ConfigDir = None) -> dict[str, Path]:
+    """The file of each option of a config group, in alphabetical order."""
     paths = {x.stem: x for top in folders(config_dir)[::-1] for x in (top / group).glob("*.yaml")}
-    return {name: _first_comment(paths[name]) for name in sorted(paths)}
+    return dict(sorted(paths.items()))
 
 
-def parts(config_dir: str | os.PathLike[str] | None = None) -> list[str]:
+def described(group: str, config_dir: ConfigDir = None) -> dict[str, str]:
+    """The options of a config group, each with the comment on its file's first line."""
+    return {name: _first_comment(path) for name, path in options(group, config_dir).items()}
+
+
+def parts(config_dir: ConfigDir = None) -> list[str]:
     """The groups that swap a part of an algorithm."""
     tops = folders(config_dir)
     return sorted({f"algo/{x.parent.name}" for top in tops for x in top.glob("algo/*/*.yaml")})

@@ -11,7 +11,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
 
-from deeprl.config.explaining import explained
+from deeprl.config.hydra_adapter import config_errors
 from deeprl.config.plain import NAME, has_names, is_writable, to_plain
 from deeprl.errors import UserError
 
@@ -25,7 +25,7 @@ MOST_RUNS = 10_000
 
 
 def from_keywords(keywords: dict[str, Any]) -> list[str]:
-    with explained():
+    with config_errors():
         return [line for key, value in keywords.items() for line in _lines(key, value)]
 
 

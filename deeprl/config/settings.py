@@ -13,6 +13,14 @@ from deeprl.types import Count, Positive, Share, Steps
 
 T = TypeVar("T")
 
+BOOKKEEPING = {"run_dir", "files", "overrides", "format_version", "env.kwargs.numbered_by_name"}
+"""These keys record where a run lies and how it was made. They are no choices of the user's."""
+
+
+def is_harmless(key: str) -> bool:
+    """Whether a key or an override changes only how a run is logged, saved or sped up."""
+    return re.split("[.=]", key)[0] in ("log", "checkpoint", "threads", "graphs")
+
 
 class Section(Struct, kw_only=True, forbid_unknown_fields=True):
     pass

@@ -8,7 +8,7 @@ from typing import Any
 import gymnasium as gym
 from omegaconf import OmegaConf
 
-from deeprl.config.explaining import explained
+from deeprl.config.hydra_adapter import config_errors
 from deeprl.config.overrides import from_keywords, parse
 from deeprl.config.settings import EnvSettings, Settings, Variant, checked
 from deeprl.envs.functions import PREFIX, id_of
@@ -57,7 +57,7 @@ def _parsed(overrides: Sequence[str]) -> Variant:
                 f"{override.input_line} cannot change a stored run. It takes env.id=ID and "
                 "env.kwargs.KEY=VALUE, and the options that --help lists."
             )
-        with explained():
+        with config_errors():
             OmegaConf.update(config, key.removeprefix("env."), override.value())
     return checked(OmegaConf.to_container(config), Variant, "env")
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from deeprl.config.composing import Composer
+from deeprl.config.compose import compose
 from deeprl.config.overrides import parse, take
 from deeprl.config.settings import Settings, flatten
 from deeprl.envs import MDP_FILE_ID
@@ -66,7 +66,7 @@ def resume_arguments(job: "Job") -> dict[str, Any]:
 def _composed(lines: list[str], config_dir: str | None) -> Settings:
     overrides = parse(lines)
     take(overrides, "trust")
-    return Composer(config_dir).compose(overrides)
+    return compose(overrides, config_dir)
 
 
 def _refuse_other_settings(run: Path, stored: Settings, wanted: Settings) -> None:

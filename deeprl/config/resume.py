@@ -6,10 +6,11 @@ import msgspec
 from hydra.core.override_parser.types import Override
 
 from deeprl.config.plain import merged
-from deeprl.config.settings import Settings, parse_settings
+from deeprl.config.settings import Settings, is_harmless, parse_settings
 from deeprl.errors import UserError, suggest
 
-_FREE = {"steps", "device", "precision", "threads", "graphs", "eval", "checkpoint", "log"}
+# Besides the harmless settings, a resumed run may change these.
+_CHANGEABLE = {"steps", "device", "precision", "eval"}
 
 
 def amend(settings: Settings, overrides: list[Override], run: str) -> Settings:
@@ -23,7 +24,7 @@ def amend(settings: Settings, overrides: list[Override], run: str) -> Settings:
         key, value = override.key_or_group, override.value()
         if key not in stored and not key.startswith(("algo", "env.kwargs", "eval.env.kwargs")):
             raise UserError(f"There is no setting {key}.{suggest(key, stored)}")
-        if key.partition(".")[0] in _FREE and not override.is_delete():
+        if (is_harmless(key) or key.partition(".")[0] in _CHANGEABLE) and not override.is_delete():
             change: Any = value
             for name in reversed(key.split(".")):
                 change = {name: change}

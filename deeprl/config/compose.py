@@ -1,0 +1,120 @@
+"""Composing the settings of a new run from `conf/`."""
+
+import inspect
+import re
+from typing import Any
+
+from hydra.core.override_parser.types import Override
+from omegaconf import DictConfig, OmegaConf, open_dict
+
+from deeprl.config import catalog
+from deeprl.config.building import locate
+from deeprl.config.hydra_adapter import compose_config, config_errors, read_file
+from deeprl.config.overrides import parse
+from deeprl.config.settings import EnvSettings, Settings, checked, flatten, parse_settings
+from deeprl.envs.probe import Probe, has_process_each, probe, too_many_copies
+from deeprl.errors import UserError, suggest
+from deeprl.types import Steps
+
+
+def _share(share: float, *, _root_: DictConfig) -> int:
+    return max(1, round(share * _root_.steps))
+
+
+def _fit(size: float, *, _root_: DictConfig) -> int:
+    return int(size // _root_.probe.observation_bytes)
+
+
+def _beyond(steps: float, long: Any, short: Any, *, _root_: DictConfig) -> Any:
+    return long if _root_.steps > steps else short
+
+
+def _gamma(default: float, *, _root_: DictConfig) -> float:
+    return default if _root_.probe.gamma is None else _root_.probe.gamma
+
+
+OmegaConf.register_new_resolver("deeprl.share", _share, replace=True)
+OmegaConf.register_new_resolver("deeprl.beyond", _beyond, replace=True)
+OmegaConf.register_new_resolver("deeprl.gamma", _gamma, replace=True)
+OmegaConf.register_new_resolver("deeprl.fit", _fit, replace=True)
+OmegaConf.register_new_resolver("deeprl.min", lambda *numbers: min(numbers), replace=True)
+OmegaConf.register_new_resolver("deeprl.max", lambda *numbers: max(numbers), replace=True)
+
+
+def compose(overrides: list[Override], config_dir: catalog.ConfigDir = None) -> Settings:
+    """The settings of a new run. Files in `config_dir` replace deeprl's own of the same name."""
+    folders = catalog.folders(config_dir)
+    with config_errors():
+        _check_choices(overrides, config_dir)
+        # Presets depend on the environment's spaces, so the environment is settled first.
+        of_env = [x for x in overrides if re.match(r"env\b", x.key_or_group)]
+        found = _probe(compose_config(folders, [*parse(["~algo"]), *of_env]).config.env)
+        suite = parse([f"suite={found.suite}"])
+        config, choices, files = compose_config(folders, suite + overrides)
+        with open_dict(config):
+            config.algo.name, config.env.name = choices["algo"], choices["env"]
+            config.probe = found._asdict()  # for the resolvers above
+            config.steps = checked(config.steps, Steps, "steps")
+            _settle_num_envs(config, found, overrides)
+            _drop_presets_of_swapped_parts(config, files)
+        resolved = _resolved(config)
+    del resolved["probe"]
+    resolved["files"] = [name for name in files if name != "config"]
+    resolved["overrides"] = [x.input_line for x in overrides if x.key_or_group != "run_dir"]
+    return parse_settings(resolved)
+
+
+def _check_choices(overrides: list[Override], config_dir: catalog.ConfigDir) -> None:
+    for override in overrides:
+        group, choice = override.key_or_group, override.value()
+        options = list(catalog.options(group, config_dir)) if "." not in group else []
+        if options and not override.is_delete() and choice not in options:
+            advice = suggest(str(choice), options)
+            if group == "env" and re.search(r"-v\d+$", str(choice)):
+                advice = f" For a Gymnasium id, use env=gym env.id={choice}"
+            raise UserError(f"There is no {group}={choice}.{advice}")
+        if not options and "/" in group:
+            advice = suggest(group, catalog.parts(config_dir))
+            raise UserError(f"There is no config group {group}.{advice}")
+
+
+def _probe(node: DictConfig) -> Probe:
+    env = checked({"name": ""} | _resolved(node), EnvSettings, "env")
+    shaping = env.shaping
+    if isinstance(env.workers, int) and has_process_each(env.num_envs, env.workers):
+        shaping["single_copy"] = False
+    return probe(env.id, **shaping)
+
+
+def _drop_presets_of_swapped_parts(config: DictConfig, files: list[str]) -> None:
+    """`algo/encoder=fourier` must not inherit the widths that a preset chose for the MLP."""
+    built_in: dict[str, Any] = {}
+    for name in files:
+        group = name.rpartition("/")[0].replace("/", ".")
+        prefix = f"{group}." if name.startswith("algo/") else ""
+        built_in |= flatten(read_file(catalog.CONF, name), prefix)
+    algo: Any = OmegaConf.to_container(config.algo)
+    for name, part in algo.items():
+        if isinstance(part, dict) and part.get("_target_"):
+            taken = inspect.signature(locate(part["_target_"], f"algo.{name}")).parameters
+            for key in part.keys() - taken.keys():
+                if key[0] != "_" and built_in.get(f"algo.{name}.{key}", ...) == part[key]:
+                    del config.algo[name][key]
+
+
+def _settle_num_envs(config: DictConfig, found: Probe, overrides: list[Override]) -> None:
+    """Where the environment leaves no choice, a preset's number yields. A user's is refused."""
+    needed = found.vector_size or (1 if found.single_copy else None)
+    if needed is None or (asked := config.env.num_envs) == needed:
+        return
+    if any(override.key_or_group == "env.num_envs" for override in overrides):
+        if found.vector_size is None:
+            raise too_many_copies(asked, found)
+        raise UserError(
+            f"env.num_envs={asked} cannot be, as the VectorEnv has {needed}. Leave it out."
+        )
+    config.env.num_envs = needed
+
+
+def _resolved(node: DictConfig) -> Any:
+    return OmegaConf.to_container(node, resolve=True, throw_on_missing=True)

@@ -9,7 +9,7 @@ from ale_py.vector_env import AtariVectorEnv
 from gymnasium.vector import AutoresetMode
 
 from deeprl.envs.journaled import JournaledEnvs
-from deeprl.envs.outcome import Outcome, View
+from deeprl.envs.raw_step import RawStep, View
 from deeprl.errors import UserError
 from deeprl.types import Task
 
@@ -70,7 +70,7 @@ class AtariEnvs(JournaledEnvs):
     def _close(self) -> None:
         self._emulator.close()
 
-    def _simulate(self) -> Outcome:
+    def _simulate(self) -> RawStep:
         observation, score, terminated, truncated, info = self._emulator.recv()
         over = terminated | truncated
         ended = over.nonzero()[0].tolist()
@@ -81,7 +81,7 @@ class AtariEnvs(JournaledEnvs):
         if self._life_loss_terminates:
             terminated = terminated | (~over & (info["lives"] < self._lives))
         self._lives = info["lives"]
-        return Outcome(
+        return RawStep(
             (reached, None),
             (np.sign(score) if self._clip_rewards else score).astype(np.float64),
             score.tolist(),

@@ -18,6 +18,7 @@ from deeprl.envs.lookup import find_spec
 from deeprl.envs.masks import Masks
 from deeprl.envs.randomness import OwnRandomness, construct
 from deeprl.envs.wrappers import Wrapper, Wrapping, resolve_wrapper, wrap, wrapper_name
+from deeprl.types import Task
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,9 @@ class Blueprint:
     def borrowed(self) -> bool:
         """Whether it is the caller's own VectorEnv, which can be neither made again nor closed."""
         return getattr(self.spec.entry_point, "borrowed", False)
+
+    def task(self, observations: gym.Space, actions: gym.Space, num_envs: int) -> Task:
+        return Task(observations, actions, num_envs, False, self.frame_stack, self.action_bins)
 
     def make(self) -> gym.Env:
         if module := self.id.rpartition(":")[0]:

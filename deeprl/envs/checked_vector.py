@@ -21,12 +21,11 @@ from deeprl.envs.checks import (
 from deeprl.envs.global_generators import GlobalGenerators
 from deeprl.envs.masks import MASK_METHOD, TRIAL_STEPS, MaskReader, has_mask
 from deeprl.envs.observations import Observations
-from deeprl.envs.outcome import View, take_rows
 from deeprl.envs.randomness import OwnRandomness
+from deeprl.envs.raw_step import View, take_rows
 from deeprl.envs.wrappers import refuse_normalizer
 from deeprl.spaces import space_tree
 from deeprl.trees import Tree, leaves, tree_map
-from deeprl.types import Task
 
 
 class CheckedVector:
@@ -47,7 +46,7 @@ class CheckedVector:
         self._adopt(*self._blueprint.make_vector())
         vector, blueprint, count = self._vector, self._blueprint, len(self._slots)
         spaces = vector.single_observation_space, vector.single_action_space
-        self.task = task = Task(*spaces, count, action_bins=blueprint.action_bins)
+        self.task = task = blueprint.task(*spaces, count)
         self._layout = space_tree(task.observation_space)
         self._observations = Observations(task.observation_space, count)
         _, info = checked_reset(self._generators.call(lambda: vector.reset(seed=0)))

@@ -8,23 +8,16 @@ import gymnasium as gym
 import numpy as np
 
 from deeprl.envs.blueprint import Blueprint
-from deeprl.envs.checks import (
-    checked_reset,
-    checked_step,
-    errors_explained,
-    explained,
-    info_numbers,
-)
+from deeprl.envs.checks import checked_reset, checked_step, explained, info_numbers
 from deeprl.envs.masks import TRIAL_STEPS, MaskReader, has_mask, mask_method
 from deeprl.envs.observations import Observations
-from deeprl.envs.outcome import Outcome, View
+from deeprl.envs.raw_step import RawStep, View
 from deeprl.envs.wrappers import RAW_REWARD
 from deeprl.errors import UserError
-from deeprl.types import Task
 
 
 class Copies:
-    """They keep no history. Each call is told the run's `step`, for its error messages."""
+    """The copies keep no history. Each call is told the run's `step`, for its error messages."""
 
     def __init__(self, blueprint: Blueprint, count: int) -> None:
         self._blueprint, self._count = blueprint, count
@@ -36,18 +29,13 @@ class Copies:
         for _ in range(count):
             self._add_copy()
         env = self.envs[0]
-        task = Task(
-            env.observation_space,
-            env.action_space,
-            count,
-            False,
-            blueprint.frame_stack,
-            blueprint.action_bins,
-        )
+        task = blueprint.task(env.observation_space, env.action_space, count)
         self._observations = Observations(task.observation_space, count)
         self._choices = task.choices
-        with errors_explained(0):
+        try:
             _, info = checked_reset(env.reset(seed=0))
+        except Exception as error:
+            raise explained(error, 0) from error.__cause__
         self._methods = list(map(mask_method, self.envs))
         has_method = self._methods[0] is not None
         self._masks = MaskReader(task, blueprint.masks, info, has_method, self._steps_give_masks)
@@ -57,7 +45,7 @@ class Copies:
         self._all_false = np.zeros(count, bool)
         return self._observations.new_batch(), self._masks.all_allowed
 
-    def step(self, choices: np.ndarray, step: int) -> Outcome:
+    def step(self, choices: np.ndarray, step: int) -> RawStep:
         """One step of each copy. Those whose episode ends are left for `reset`."""
         observations, masks = self._observations, self._masks
         reached, put = observations.new_batch(), observations.put
@@ -86,7 +74,7 @@ class Copies:
         except Exception as error:
             raise explained(error, step) from error.__cause__
         view = reached, next_mask
-        return Outcome(view, np.array(rewards), scores, terminated, truncated, endings, view)
+        return RawStep(view, np.array(rewards), scores, terminated, truncated, endings, view)
 
     def reset(self, seeds: Mapping[int, int | None], view: View, step: int) -> View:
         batch = self._observations.copy(view[0])

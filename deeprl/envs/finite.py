@@ -1,4 +1,4 @@
-"""Any MDP as a Gymnasium environment."""
+"""Environments that sample a finite MDP."""
 
 from dataclasses import replace
 from typing import Any
@@ -10,7 +10,10 @@ from deeprl.planning import MDP, read_mdp
 
 
 class MDPEnv(gym.Env[int, int]):
-    """Observations and actions are numbers. Where some action is not allowed, info has a mask."""
+    """An `MDP` as a Gymnasium environment.
+
+    Observations and actions are numbers. If some action is not allowed, `info` has a mask.
+    """
 
     def __init__(self, mdp: MDP) -> None:
         self.mdp = mdp

@@ -10,7 +10,7 @@ import numpy as np
 
 from deeprl.envs.base import Envs
 from deeprl.envs.journals import Journals
-from deeprl.envs.outcome import Outcome, View
+from deeprl.envs.raw_step import RawStep, View
 from deeprl.errors import UserError
 from deeprl.trees import leaves
 from deeprl.types import State, Step
@@ -53,7 +53,7 @@ class JournaledEnvs(Envs):
         """Must be safe to call twice, and after `_open` failed."""
 
     @abstractmethod
-    def _simulate(self) -> Outcome:
+    def _simulate(self) -> RawStep:
         """Take, or finish taking, `_actions`."""
 
     @abstractmethod
@@ -67,21 +67,21 @@ class JournaledEnvs(Envs):
 
     def receive(self) -> Step:
         self._needs_restart = True
-        outcome, journals, actions = self._simulate(), self._journals, self._actions
-        upcoming, endings, seeds = outcome.upcoming, outcome.endings, None
+        raw, journals, actions = self._simulate(), self._journals, self._actions
+        upcoming, endings, seeds = raw.upcoming, raw.endings, None
         if endings:
-            upcoming, seeds = self._start_next_episodes(outcome)
+            upcoming, seeds = self._start_next_episodes(raw)
         # The environments' own code has run. From here on nothing fails, so the step counts whole.
         self._needs_restart = False
-        journals.record(actions, outcome.scores)
-        reached, next_mask = outcome.reached
+        journals.record(actions, raw.scores)
+        reached, next_mask = raw.reached
         step = Step(
             self.observation,
             actions,
-            outcome.reward,
+            raw.reward,
             reached,
-            outcome.terminated,
-            outcome.truncated,
+            raw.terminated,
+            raw.truncated,
             self.mask,
             next_mask,
             journals.end_episodes(endings) if endings else [],
@@ -150,15 +150,15 @@ class JournaledEnvs(Envs):
         self._needs_restart = False
         self._journals.start(seeds)
 
-    def _start_next_episodes(self, outcome: Outcome) -> tuple[View, dict[int, int]]:
+    def _start_next_episodes(self, raw: RawStep) -> tuple[View, dict[int, int]]:
         """What to act on next, and the new seeds of the slots that took one."""
-        due = [slot for slot in outcome.endings if self._takes_new_seed(slot)]
-        unseeded = {} if self._resets_itself else dict.fromkeys(outcome.endings)
+        due = [slot for slot in raw.endings if self._takes_new_seed(slot)]
+        unseeded = {} if self._resets_itself else dict.fromkeys(raw.endings)
         if not due:
-            return self._reset(unseeded, outcome.upcoming) if unseeded else outcome.upcoming, {}
+            return self._reset(unseeded, raw.upcoming) if unseeded else raw.upcoming, {}
         with self._journals.seeds_returned_on_failure():
             seeds = self._journals.draw_seeds(due)
-            return self._reset(unseeded | seeds, outcome.upcoming), seeds
+            return self._reset(unseeded | seeds, raw.upcoming), seeds
 
     def _load_counters(self, state: State) -> None:
         self.steps = state["steps"]

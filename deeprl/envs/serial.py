@@ -7,7 +7,7 @@ import gymnasium as gym
 from deeprl.envs.blueprint import Blueprint
 from deeprl.envs.copies import Copies
 from deeprl.envs.journaled import JournaledEnvs
-from deeprl.envs.outcome import Outcome, View
+from deeprl.envs.raw_step import RawStep, View
 
 
 class SerialEnvs(JournaledEnvs):
@@ -32,7 +32,7 @@ class SerialEnvs(JournaledEnvs):
             self.example = None  # it may hold its licence for as long as it lives
         self._copies.close()
 
-    def _simulate(self) -> Outcome:
+    def _simulate(self) -> RawStep:
         return self._copies.step(self._actions, self.steps)
 
     def _reset(self, seeds: Mapping[int, int | None], view: View) -> View:

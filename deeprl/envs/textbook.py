@@ -104,7 +104,7 @@ def volcano(slip: float = 0.1, move_reward: float = 0.0) -> GridEnv:
 
 
 def gridworld(layout: str = "corners", size: int = 4, slip: float = 0.0) -> GridEnv:
-    """`corners` is the book's Example 4.1 at any size, and `jumps` its 5x5 Example 3.5."""
+    """Sutton & Barto's grids: "corners" is Example 4.1 at any size, and "jumps" Example 3.5."""
     if layout == "jumps":
         jumps = {(0, 1): ((4, 1), 10.0), (0, 3): ((2, 3), 5.0)}
         return GridEnv(grid_mdp((5, 5), jumps=jumps, wall_reward=-1, slip=slip, gamma=0.9), (5, 5))

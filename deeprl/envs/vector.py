@@ -9,7 +9,7 @@ from deeprl.envs.blueprint import Blueprint
 from deeprl.envs.checked_vector import CheckedVector
 from deeprl.envs.checks import errors_explained
 from deeprl.envs.journaled import JournaledEnvs
-from deeprl.envs.outcome import Outcome, View, take_rows
+from deeprl.envs.raw_step import RawStep, View, take_rows
 from deeprl.types import Step
 
 
@@ -52,7 +52,7 @@ class VectorEnvs(JournaledEnvs):
         vector = self._vector
         return vector.has_copies and vector.resets_slots and super()._takes_new_seed(slot)
 
-    def _simulate(self) -> Outcome:
+    def _simulate(self) -> RawStep:
         vector, sources, idle = self._vector, self._sources, self._sources != self._slots
         choices, mask = self._actions.copy(), vector.current[1]
         choices[idle] = 0 if mask is None else mask.argmax(-1)[idle]
@@ -63,7 +63,7 @@ class VectorEnvs(JournaledEnvs):
         endings = {x: vector.final_numbers(x, restarted[x]) for x in ended.nonzero()[0].tolist()}
         self._lengths[ended] = 0
         self._begin_next_episodes(ended, over, restarted)
-        return Outcome(
+        return RawStep(
             take_rows(reached, sources),
             reward[sources],
             np.where(idle, 0.0, reward).tolist(),

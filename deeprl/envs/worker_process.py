@@ -6,7 +6,7 @@ import pickle
 import numpy as np
 
 from deeprl.envs.copies import Copies
-from deeprl.envs.outcome import Outcome, View
+from deeprl.envs.raw_step import RawStep, View
 from deeprl.types import Task
 
 _copies: Copies
@@ -21,13 +21,13 @@ def start(blueprint: bytes, count: int) -> tuple[Task, int | None, View]:
     return _copies.task, _copies.time_limit, _view
 
 
-def step(actions: np.ndarray, due: list[int], steps: int) -> Outcome:
+def step(actions: np.ndarray, due: list[int], steps: int) -> RawStep:
     """Ended episodes restart at once, except in the slots that are `due` to be sent a seed."""
     global _view
-    outcome = _copies.step(actions, steps)
-    _view = outcome.reached
-    outcome.upcoming = reset({slot: None for slot in outcome.endings if slot not in due}, steps)
-    return outcome
+    raw = _copies.step(actions, steps)
+    _view = raw.reached
+    raw.upcoming = reset({slot: None for slot in raw.endings if slot not in due}, steps)
+    return raw
 
 
 def reset(seeds: dict[int, int | None], steps: int) -> View:

@@ -12,7 +12,7 @@ import numpy as np
 from deeprl.envs import worker_process
 from deeprl.envs.blueprint import Blueprint
 from deeprl.envs.journaled import JournaledEnvs
-from deeprl.envs.outcome import Outcome, View, join_views
+from deeprl.envs.raw_step import RawStep, View, join_views
 from deeprl.errors import UserError
 from deeprl.processes.remote import ProcessDiedError, Remote
 
@@ -56,8 +56,8 @@ class WorkerEnvs(JournaledEnvs):
         if (example := vars(self).pop("example", None)) is not None:
             example.close()
 
-    def _simulate(self) -> Outcome:
-        parts: list[Outcome] = self._answers()
+    def _simulate(self) -> RawStep:
+        parts: list[RawStep] = self._answers()
         if len(parts) == 1:
             return parts[0]
         endings = {
@@ -66,7 +66,7 @@ class WorkerEnvs(JournaledEnvs):
             for slot, numbers in part.endings.items()
         }
         reached = join_views([part.reached for part in parts])
-        return Outcome(
+        return RawStep(
             reached,
             np.concatenate([part.reward for part in parts]),
             [score for part in parts for score in part.scores],

@@ -13,7 +13,9 @@ from deeprl.planning.mdp import MDP
 def mdp_from_arrays(
     P: Any, R: Any, start: Any = None, ends: Collection[int] = (), gamma: float = 1.0
 ) -> MDP:
-    """`P[a][s, s']` is an array, or a list of matrices that may be sparse.
+    """An MDP from transition probabilities `P` and rewards `R`, as MDP toolboxes hold them.
+
+    `P[a][s, s']` is an array, or a list of matrices that may be sparse.
 
     `R` is by (s, a), by (s,), or like `P`. A row of zeros in `P`, or a reward of -inf by (s, a),
     means that the action is not allowed. A state that only leads to itself and pays nothing is an

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from deeprl.errors import UserError
 from deeprl.planning.equations import solve
-from deeprl.planning.mdp import EPSILON, MDP
+from deeprl.planning.mdp import EPSILON, MDP, pair_name
 from deeprl.planning.undiscounted import chain, endless_states, unbounded
 
 PolicyLike = ArrayLike | Mapping[Any, Any] | Callable[[Any], Any] | None
@@ -67,7 +67,7 @@ def _probabilities(mdp: MDP, policy: PolicyLike) -> np.ndarray:
         state = forbidden.argmax()
         chosen = np.flatnonzero(given[state]) if given.ndim == 2 else [int(given[state])]
         action = mdp.actions[np.setdiff1d(chosen, mdp.pair_action[mdp.pair_state == state])[0]]
-        raise UserError(f"Action {action!r} in state {mdp.states[state]!r} is not allowed.")
+        raise UserError(f"{pair_name(mdp.states[state], action)} is not allowed.")
     total = _state_sum(mdp, pi)
     if (wrong := ~mdp.ends & (~np.isclose(total, 1) | mdp.state_max(pi < 0))).any():
         raise UserError(f"The policy has no valid choice in state {mdp.states[wrong.argmax()]!r}.")

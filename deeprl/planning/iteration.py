@@ -32,7 +32,7 @@ _NARROW_STATES = 200
 
 
 def value_iteration(mdp: MDP, sweeps: int | None = None, tolerance: float = 0.0) -> Solution:
-    """V(s) ← max_a Q(s, a) in all states at once, from V = 0.
+    """Solve an MDP by repeating V(s) ← max_a Q(s, a) in all states at once, from V = 0.
 
     It stops after `sweeps`, or when no value moves by more than rounding, or than `tolerance`
     times itself. Some MDPs would take billions of sweeps, such as one in which waiting costs 1 and
@@ -41,18 +41,18 @@ def value_iteration(mdp: MDP, sweeps: int | None = None, tolerance: float = 0.0)
     if sweeps is not None and not (sweeps >= 1 and sweeps % 1 == 0):
         raise UserError(f"sweeps must be a whole number from 1 up, or None, not {sweeps}.")
     if mdp.gamma == 1 and sweeps is None and (loops := paying_loops(mdp)):
-        _sweep_until_still(loops, None, tolerance)  # raises if their gain is endless
-    return _sweep_until_still(mdp, sweeps, tolerance)
+        _sweep_until_converged(loops, None, tolerance)  # raises if their gain is endless
+    return _sweep_until_converged(mdp, sweeps, tolerance)
 
 
 def policy_iteration(mdp: MDP) -> Solution:
-    """Evaluate π exactly, make it greedy, and repeat until it stays the same."""
+    """Solve an MDP by evaluating a policy exactly and making it greedy, until it is stable."""
     if mdp.gamma == 1 and (loops := paying_loops(mdp)):
         _improve_until_stable(loops, loops.R)
     return _improve_until_stable(mdp, mdp.R)
 
 
-def _sweep_until_still(mdp: MDP, sweeps: int | None, tolerance: float) -> Solution:
+def _sweep_until_converged(mdp: MDP, sweeps: int | None, tolerance: float) -> Solution:
     phases, V, done = [mdp.R], np.zeros(len(mdp.states)), 0
     undiscounted = mdp.gamma == 1 and sweeps is None
     if undiscounted:
@@ -141,7 +141,7 @@ def _real_change(
     V = mdp.state_max(Q)
     noise = mdp.rounding(previous, R)[mdp.state_argmax(Q)]
     moved = abs(V - previous) > np.maximum(noise, tolerance * abs(V))
-    # A value on its way to 0 loses the same share in every sweep, and would never count as still.
+    # A value on its way to 0 loses the same share in every sweep, and would never converge.
     faded = abs(V) < np.minimum(abs(previous), EPSILON * abs(R).min(initial=np.inf, where=R != 0))
     return np.where(moved & ~faded, V - previous, 0)
 

@@ -20,9 +20,15 @@ def is_wasteful(cells: int, used: int) -> bool:
     return cells > max(1_000_000, 10 * used)
 
 
+def pair_name(state: Hashable, action: Hashable) -> str:
+    return f"Action {action!r} in state {state!r}"
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class MDP:
-    """States and actions are numbered by their place in `states` and `actions`.
+    """A finite Markov decision process. Make one with `read_mdp` or an `mdp_from_` function.
+
+    States and actions are numbered by their place in `states` and `actions`.
 
     A pair is a state with an action that it allows. Pairs are sorted by state and then by action,
     and R, T and Q have an entry for each, so their size does not depend on how actions are named.
@@ -31,10 +37,13 @@ class MDP:
     """
 
     states: Sequence[Hashable]
+    """The names of the states."""
     actions: Sequence[Hashable]
+    """The names of the actions."""
     start: np.ndarray
     """The probability of starting in each state."""
     gamma: float
+    """The discount."""
     pair_state: np.ndarray
     pair_action: np.ndarray
     first: np.ndarray
@@ -77,7 +86,7 @@ class MDP:
         action: np.ndarray,
         **outcomes: Any,
     ) -> "MDP":
-        """From the `state`, the `action` and the four `outcomes` of each outcome, in any order."""
+        """An MDP from arrays that have an entry for each outcome, in any order."""
         pairs = state.astype(np.int64) * len(actions) + action
         order = pairs.argsort(kind="stable")
         first = np.flatnonzero(np.diff(pairs[order], prepend=-1, append=-1)).astype(np.int32)
@@ -95,6 +104,7 @@ class MDP:
 
     @cached_property
     def ends(self) -> np.ndarray:
+        """Whether each state is an end state."""
         return np.diff(self.first_pair) == 0
 
     @cached_property
@@ -125,10 +135,11 @@ class MDP:
         if choice not in (offered := self.pair_choice[low:high].tolist()):
             by_name = self.pair_choice is self.pair_action and 0 <= choice < len(self.actions)
             name = self.actions[choice] if by_name else choice
-            raise UserError(f"Action {name!r} in state {self.states[state]!r} is not allowed.")
+            raise UserError(f"{pair_name(self.states[state], name)} is not allowed.")
         return low + offered.index(choice)
 
     def mask(self, state: int) -> np.ndarray:
+        """1 for each action that the state allows, and 0 for the others."""
         mask = np.zeros(self.choices, np.int8)
         mask[self.pair_choice[self.first_pair[state] : self.first_pair[state + 1]]] = 1
         return mask
@@ -191,11 +202,11 @@ class MDP:
         return states.item(thresholds.searchsorted(uniform, "right"))
 
     def with_gamma(self, gamma: float) -> "MDP":
+        """The same MDP with another discount."""
         return self if gamma == self.gamma else replace(self, gamma=gamma)
 
     def name_pair(self, pair: int) -> str:
-        action, state = self.actions[self.pair_action[pair]], self.states[self.pair_state[pair]]
-        return f"Action {action!r} in state {state!r}"
+        return pair_name(self.states[self.pair_state[pair]], self.actions[self.pair_action[pair]])
 
     @cached_property
     def _starts(self) -> tuple[np.ndarray, np.ndarray]:

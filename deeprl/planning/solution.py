@@ -11,16 +11,20 @@ from deeprl.planning.mdp import MDP, is_wasteful
 
 @dataclass(frozen=True, eq=False)
 class Solution:
+    """The optimal values and policy of an MDP."""
+
     mdp: MDP
     values: np.ndarray
+    """The value of each state."""
     pair_q: np.ndarray
     policy: np.ndarray
     """For each state, the place of its best action in `mdp.actions`."""
     iterations: int
+    """The number of sweeps and policy improvements that were made."""
 
     @cached_property
     def q(self) -> "np.ndarray | SparseQ":
-        """By (state, action): -inf where not allowed, and 0 in an end. Its argmax is `policy`."""
+        """Q-values by (state, action), with -inf where not allowed and 0 in an end state."""
         return self._table(self.mdp.pair_action, len(self.mdp.actions))
 
     @property
@@ -30,6 +34,7 @@ class Solution:
 
     @property
     def start_value(self) -> float:
+        """The expected return of an episode."""
         return float(self.mdp.start @ self.values)
 
     def _table(self, columns: np.ndarray, width: int) -> "np.ndarray | SparseQ":

@@ -9,7 +9,7 @@ import gymnasium as gym
 import numpy as np
 
 from deeprl.errors import UnsupportedError, UserError, suggest
-from deeprl.planning.mdp import MDP
+from deeprl.planning.mdp import MDP, pair_name
 
 MAX_STATES = 5_000_000
 _ACTION_NAMES: dict[str, Sequence[Hashable]] = {
@@ -28,9 +28,9 @@ def mdp_from_table(
     ends: Collection[Hashable] = (),
     gamma: float = 1.0,
 ) -> MDP:
-    """`table[state][action]` lists (probability, next state, reward).
+    """An MDP from a table: `table[state][action]` lists (probability, next state, reward).
 
-    `start` is a state, or a dict of states and their probabilities.
+    `start` is a state, or a dict of states and their probabilities. Episodes end in `ends`.
     """
     builder = _Builder([*table, *(end for end in ends if end not in table)])
     end_states = set(ends)
@@ -41,7 +41,7 @@ def mdp_from_table(
         for action, outcomes in actions.items():
             listed = _unpacked(state, action, outcomes)
             for _, successor, _ in listed:
-                builder.check_known(successor, f"Action {action!r} in state {state!r} leads to")
+                builder.check_known(successor, f"{pair_name(state, action)} leads to")
             builder.add(state, action, [(p, to, r, to in end_states) for p, to, r in listed])
     return builder.build(start, gamma)
 
@@ -53,7 +53,11 @@ def mdp_from_functions(
     is_end: Callable[[Any], bool] = lambda state: False,
     gamma: float = 1.0,
 ) -> MDP:
-    """The MDP over all states that can be reached from `start`."""
+    """The MDP over all states that can be reached from `start`.
+
+    `actions(state)` lists a state's actions, `outcomes(state, action)` lists (probability, next
+    state, reward), and `is_end(state)` says whether episodes end there.
+    """
     builder = _Builder(list(start) if isinstance(start, Mapping) else [start])
     for state in builder.states:  # which grows as states are found
         if is_end(state):
@@ -67,7 +71,7 @@ def mdp_from_functions(
 
 
 def mdp_from_env(env: gym.Env | None, gamma: float | None = None) -> MDP:
-    """The environment's own `mdp`, or the one in its toy-text table `P`. No time limit applies."""
+    """The MDP of an `MDPEnv` or of a toy-text environment such as Taxi, with no time limit."""
     inner: Any = env and env.unwrapped
     if isinstance(mdp := getattr(inner, "mdp", None), MDP):
         return mdp if gamma is None else mdp.with_gamma(gamma)
@@ -98,7 +102,7 @@ def _unpacked(state: Hashable, action: Hashable, outcomes: Iterable[Outcome]) ->
     except (TypeError, ValueError):
         pass
     raise UserError(
-        f"Action {action!r} in state {state!r} needs a list of "
+        f"{pair_name(state, action)} needs a list of "
         f"(probability, next state, reward), not {listed!r:.200}."
     )
 

@@ -20,6 +20,7 @@ _DEEPEST = 50
 
 
 def read_mdp(path: str | os.PathLike[str]) -> MDP:
+    """Read an MDP from a YAML file, in the format that `env=mdp` takes."""
     file = Path(path).expanduser()
     try:
         if file.stat().st_size > MAX_FILE_BYTES:

@@ -1,13 +1,13 @@
 """A Python process that runs functions for us.
 
-Not multiprocessing: its children import the user's script again, and torch with it.
+The children of multiprocessing import the user's script again, and torch with it. Those of loky
+outlive a parent that is killed, and a call to them costs five times as much.
 """
 
 import os
 import pickle
 import signal
 import subprocess
-import sys
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,11 +17,8 @@ from typing import Any
 
 from deeprl.errors import UserError
 from deeprl.processes.imports import lasting_imports
-from deeprl.processes.watchdog import end_with, kill
+from deeprl.processes.watchdog import end_with, kill, python_command
 
-_START = (
-    "import sys; sys.path[:] = sys.argv[1:]; from deeprl.processes.remote import serve; serve%r"
-)
 _SECONDS_TO_CLOSE = 5
 
 
@@ -40,7 +37,7 @@ class Remote:
     ) -> None:
         self._asked_at: float | None = None
         self.process: Any = subprocess.Popen(
-            [sys.executable, "-c", _START % ((module, os.getpid(), patience),), *sys.path],
+            python_command(serve, (module, os.getpid(), patience)),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | environment,

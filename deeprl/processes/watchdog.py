@@ -8,22 +8,27 @@ import atexit
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from time import monotonic, sleep
 
 import psutil
 
-_SECONDS_BETWEEN_LOOKS = 0.2
+_POLL_SECONDS = 0.2
 _LONGEST_SAVE_SECONDS = 600
 _SAVING_BYTES = 2**20
-_START = (
-    "import sys; sys.path[:] = sys.argv[1:]; from deeprl.processes.watchdog import watch; watch%r"
-)
+
+
+def python_command(function: Callable[..., None], arguments: tuple, *flags: str) -> list[str]:
+    """The command that calls a function in a new Python process, with this one's `sys.path`."""
+    call = f"from {function.__module__} import {function.__name__} as main; main{arguments!r}"
+    code = f"import sys; sys.path[:] = sys.argv[1:]; {call}"
+    return [sys.executable, *flags, "-c", code, *sys.path]
 
 
 def end_with(parent: int, patience: float) -> None:
     """Have this process stopped if the process `parent` dies."""
-    command = [sys.executable, "-S", "-c", _START % ((parent, os.getpid(), patience),), *sys.path]
+    command = python_command(watch, (parent, os.getpid(), patience), "-S")
     # In a session of its own, Ctrl-C and a signal to the whole group pass it by.
     watcher = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
     # These run last, so the watch also covers an environment that hangs while it closes.
@@ -37,7 +42,7 @@ def watch(parent_id: int, child_id: int, patience: float) -> None:
         with suppress(psutil.Error):
             parent = psutil.Process(parent_id)
             while _is_alive(parent) and _is_alive(child):
-                sleep(_SECONDS_BETWEEN_LOOKS)
+                sleep(_POLL_SECONDS)
         if _is_alive(child):
             stop(child_id, patience)
 
@@ -55,7 +60,7 @@ def stop(process_id: int, patience: float) -> None:
                 kill(process_id)
             elif sys.platform != "win32":  # which has no gentle way to end a process
                 process.terminate()  # again and again, since it ignores signals while it starts
-            sleep(_SECONDS_BETWEEN_LOOKS)
+            sleep(_POLL_SECONDS)
 
 
 def kill(process_id: int) -> None:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -89,11 +90,9 @@ def as_array(space: Any, value: Any) -> np.ndarray:
 def allocator(space: spaces.Space, rows: int) -> Callable[[], Tree]:
     """A function that returns a new, zeroed batch of `rows` observations."""
 
-    def for_leaf(leaf: Any) -> Callable[[], np.ndarray]:
-        shape, dtype = (rows, *leaf.shape), array_dtype(leaf)
-        return lambda: np.zeros(shape, dtype)
-
-    tree = tree_map(for_leaf, space_tree(space))
+    tree = tree_map(
+        lambda x: partial(np.zeros, (rows, *x.shape), array_dtype(x)), space_tree(space)
+    )
     return tree if callable(tree) else lambda: tree_map(lambda make: make(), tree)
 
 

@@ -22,7 +22,7 @@ def join_views(views: Sequence[View]) -> View:
 
 
 @dataclass(slots=True)
-class Outcome:
+class RawStep:
     """What one step did in every slot."""
 
     reached: View

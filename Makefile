@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 ARGS ?=
 
-.PHONY: train test lint benchmark
+.PHONY: train test lint docs benchmark
 
 train: $(or $(wildcard .venv/installed),.venv/installed-base)
 	$(BIN)/python scripts/train.py $(ARGS)
@@ -16,6 +16,11 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+# Every page is read afresh, so that a link to a renamed heading is noticed.
+docs: .venv/installed
+	$(BIN)/python -m sphinx --quiet --fail-on-warning --fresh-env --conf-dir docs . build/docs
+	cp build/docs/README.html build/docs/index.html
 
 benchmark: .venv/installed
 	$(BIN)/python -m pip install -c constraints.txt -e '.[benchmark]'

@@ -1,56 +1,90 @@
-"""The docs' commands and examples work as written."""
+"""The docs' commands and examples work as written. `make docs` checks their links."""
 
 import os
 import re
 import runpy
 import shlex
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
 
+import deeprl
 from deeprl.commands.cli import main
 from tests.helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+GUIDE = ROOT / "docs" / "your-environment.md"
+# Just past the warm-up, so that every agent learns a little.
+SHORT_STEPS = 1_500
 
 
-def blocks(language):
-    return [
-        pytest.param(block, id=f"{page.stem}-{number}")
-        for page in PAGES
-        for number, block in enumerate(
-            re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.S)
-        )
-        # Set-up is what CI itself does, and Pong takes minutes.
-        if not re.search(r"make |pip |env=pong", block)
-    ]
+def blocks(page):
+    """Each example's language, the name of the file that it is (if any), and its code."""
+    pattern = r"```(sh|python)\n(?:# (\w+\.py)\n)?(.*?)```"
+    found = re.findall(pattern, page.read_text("utf-8"), re.S)
+    # Set-up is what CI itself does, and Pong takes minutes.
+    return [block for block in found if not re.search(r"^(make|pip) |env=pong", block[2], re.M)]
 
 
-@pytest.mark.parametrize("block", blocks("sh"))
-def test_commands(block, capsys, monkeypatch):
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    shutil.copytree(ROOT / "examples", "examples")
-    for line in block.replace("\\\n", "").splitlines():
+def shorter_steps(overrides):
+    resumes = any(override.startswith("resume") for override in overrides)
+    return 2 * SHORT_STEPS if resumes else SHORT_STEPS
+
+
+def run_commands(script):
+    for line in script.replace("\\\n", "").splitlines():
         program, *arguments = shlex.split(line, comments=True)
         if program == "cd":
             os.chdir(*arguments)
-        else:
-            assert (program, main(arguments)) == ("deeprl", 0)
-    assert re.search("final score|IQM|best: trial", capsys.readouterr().out)
+            continue
+        if arguments[0] in ("train", "search"):
+            arguments += [f"steps={shorter_steps(arguments)}", "eval.episodes=2", "log.clip=false"]
+        assert (program, main(arguments)) == ("deeprl", 0), line
 
 
-@pytest.mark.parametrize("block", blocks("python"))
-def test_python_examples(block, capsys):
-    exec(block, {})
-    assert capsys.readouterr().out
+@pytest.fixture
+def run_page(tmp_path, capsys, monkeypatch):
+    """Runs a page's examples in order, as its reader would, and returns what each printed."""
+    shutil.copytree(ROOT / "examples", "examples")
+    for page in PAGES:
+        for _, file, code in blocks(page):
+            if file:
+                Path(file).write_text(code, "utf-8")
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def run(page):
+        names, printed = {}, []
+        for language, file, code in blocks(page):
+            if file:
+                continue
+            os.chdir(tmp_path)
+            if language == "sh":
+                run_commands(code)
+            else:
+                exec(code, names)
+            printed.append(capsys.readouterr().out)
+            expected = "final score|IQM|best: trial" if language == "sh" else "."
+            assert re.search(expected, printed[-1]), code
+        return printed
+
+    return run
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https:|#)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not Path(page.parent, target).exists()] == []
+@pytest.mark.filterwarnings("ignore:.*Overriding environment")
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page) and page != GUIDE], ids=lambda page: page.stem
+)
+def test_examples_run(page, run_page, monkeypatch):
+    def train_briefly(*overrides, train=deeprl.train, **settings):
+        return train(*overrides, **settings | {"steps": shorter_steps([*overrides, *settings])})
+
+    monkeypatch.setattr(deeprl, "train", train_briefly)
+    run_page(page)
+
+
+def test_the_guide_deploys_an_agent_that_heats_only_a_cold_room(run_page):
+    assert run_page(GUIDE)[-1] == "[2 0]\n"
 
 
 def test_the_config_reference_matches_conf():

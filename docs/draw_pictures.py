@@ -1,4 +1,4 @@
-"""Redraws the tutorial's pictures from real runs: python docs/draw_pictures.py [NAME...]
+"""Redraws the docs' pictures from real runs: python docs/draw_pictures.py [NAME...]
 
 Those of Pong come from the commands in benchmarks.md.
 """
@@ -79,7 +79,24 @@ def cliff_curves() -> Figure:
         return draw(find_groups([deeprl.sweep(*both, run_dir=folder)]), "steps")
 
 
-DRAWINGS = {"mdp": dice_graph, "policy_evaluation": random_walk_values, "cliff": cliff_curves}
+def healthy_curves() -> Figure:
+    with tempfile.TemporaryDirectory() as folder:
+        history = deeprl.train(env="cartpole", run_dir=folder, log={"quiet": True}).history
+    names = "episode/return eval/return train/epsilon train/q train/td_error train/loss"
+    figure = Figure((9, 4.4), layout="constrained")
+    for name, axes in zip(names.split(), figure.subplots(2, 3, sharex=True).flat, strict=True):
+        axes.plot(history[name].step / 1000, history[name].value, ".-")
+        axes.set(title=name, ylim=(0, 1.08 * history[name].value.max()))
+    figure.supxlabel("Thousands of steps", fontsize="medium")
+    return figure
+
+
+DRAWINGS = {
+    "mdp": dice_graph,
+    "policy_evaluation": random_walk_values,
+    "cliff": cliff_curves,
+    "curves": healthy_curves,
+}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or [*DRAWINGS, *RUNS]:

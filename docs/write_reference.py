@@ -9,9 +9,11 @@ PAGE = Path(__file__).with_name("reference.md")
 INTRODUCTION = """\
 # Config reference
 
-`python docs/write_reference.py` writes this page from `conf/`. An algorithm's preset changes some
-of these values for each kind of environment: a run's start-up summary and its `config.yaml` show
-the result. [Configuration](configuration.md) explains the order, and the `${...}` functions.
+This page lists the settings and their defaults. An algorithm's preset changes some of them for each
+kind of environment, so look at a run's start-up summary or its `config.yaml` for the values that it
+used. [Configuration](configuration.md) explains which files apply, and the `${...}` functions.
+
+`python docs/write_reference.py` generates this page from `conf/`.
 """
 
 

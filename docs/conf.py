@@ -5,6 +5,8 @@ The source folder is the repository's root, so that a link means the same here a
 
 import re
 
+from sphinx.ext.napoleon.docstring import GoogleDocstring
+
 import deeprl
 
 project, release = "deeprl", deeprl.__version__
@@ -38,11 +40,13 @@ def add_menu(app, name, source):
         source[0] += f"\n```{{toctree}}\n:hidden:\n\n{entries}```\n"
 
 
-def escape_bars(app, kind, name, thing, options, lines):
-    """In a docstring's formula, |x| is an absolute value and not a substitution."""
-    lines[:] = [re.sub(r"(`.*?`)|\|", lambda found: found[1] or r"\|", line) for line in lines]
+def format_docstring(app, kind, name, thing, options, lines):
+    """Renders "Args:" sections, and keeps |x| in a formula from being read as a substitution."""
+    escaped = [re.sub(r"(`.*?`)|\|", lambda found: found[1] or r"\|", line) for line in lines]
+    # As an extension, Napoleon would take an attribute's text up to its first colon for a type.
+    lines[:] = GoogleDocstring(escaped, what="function").lines()
 
 
 def setup(app):
-    app.connect("autodoc-process-docstring", escape_bars)
+    app.connect("autodoc-process-docstring", format_docstring)
     app.connect("source-read", add_menu)

@@ -9,18 +9,31 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
+import optuna
 import pytest
 
 import deeprl
 from deeprl.commands.cli import main
 from deeprl.processes.cores import cores
 from deeprl.runs.folder import RunFolder
+from deeprl.sweeps.pool import run_jobs
 from tests.helpers import ROOT, outcome
 
 QUICK = ["device=cpu", "eval.episodes=2", "eval.every=null", "log.clip=false"]
 GRID = ["algo=sarsa,q_learning", "env=dice", "steps=300", "seed=range(2)", *QUICK]
 COMMAND = [sys.executable, "-m", "deeprl"]
 ENV = os.environ | {"PYTHONPATH": str(ROOT)}
+
+
+@pytest.fixture
+def no_workers(monkeypatch):
+    """Runs the jobs in this process, for tests that are not about workers, which start slowly."""
+
+    def run_here(jobs, at_once):
+        return (job() for _, job in jobs)
+
+    for command in "sweep", "search":
+        monkeypatch.setattr(f"deeprl.commands.{command}.run_jobs", run_here)
 
 
 def test_a_sweep_equals_single_runs_and_finishes_only_what_is_missing(train, capsys):
@@ -43,7 +56,7 @@ def test_a_sweep_equals_single_runs_and_finishes_only_what_is_missing(train, cap
     assert (kept / "summary.json").stat().st_mtime == touched
 
 
-def test_a_run_that_is_taken_up_follows_new_logging_and_checkpoints():
+def test_a_run_that_is_taken_up_follows_new_logging_and_checkpoints(no_workers):
     (run, *_) = deeprl.sweep(*GRID, "threads=2", run_dir="s", jobs=1).runs
     (run / "summary.json").unlink()
     deeprl.sweep(*GRID, "checkpoint.every=null", "log.every=7", run_dir="s", jobs=1)
@@ -51,7 +64,7 @@ def test_a_run_that_is_taken_up_follows_new_logging_and_checkpoints():
     assert (settings.checkpoint.every, settings.log.every, settings.threads) == (None, 7, 2)
 
 
-def test_changed_settings_are_refused_whether_typed_or_in_a_file():
+def test_changed_settings_are_refused_whether_typed_or_in_a_file(no_workers):
     mine = Path("conf/algo/mine.yaml")
     mine.parent.mkdir(parents=True)
     mine.write_text("defaults: [sarsa, _self_]\nlr: 0.5")
@@ -64,7 +77,7 @@ def test_changed_settings_are_refused_whether_typed_or_in_a_file():
         deeprl.sweep(*command, config_dir="conf")
 
 
-def test_an_edited_mdp_file_is_refused_by_a_sweep_and_by_a_search():
+def test_an_edited_mdp_file_is_refused_by_a_sweep_and_by_a_search(no_workers):
     mine = Path(shutil.copy(ROOT / "examples" / "dice.yaml", "mine.yaml"))
     common = ["algo=q_learning", "env=mdp", "env.path=mine.yaml", "steps=100", *QUICK]
     sweep = partial(deeprl.sweep, *common, run_dir="sweep", jobs=1)
@@ -124,6 +137,14 @@ def test_a_signal_saves_the_runs_in_progress():
     assert len(list(Path("s").glob("*/checkpoint/state.safetensors"))) == 2
 
 
+def test_sweeps_and_searches_leave_the_callers_process_as_it_was(no_workers):
+    before = list(sys.path), dict(os.environ), optuna.logging.get_verbosity()
+    small = ["algo=sarsa", "env=dice", "steps=10", "algo.lr=0.1,0.2", *QUICK]
+    assert not deeprl.sweep(*small, "hydra/launcher=basic").failures
+    deeprl.search(*small, trials=1)
+    assert before == (sys.path, os.environ, optuna.logging.get_verbosity())
+
+
 def launched(*launcher, prefix=()):
     faulty = ["env=gym", "env.id=tests.probes:Faulty-v0", "env.kwargs.fault=exception,none"]
     command = [*COMMAND, "train", "-m", "algo=random", "steps=2000", *faulty, *QUICK, "run_dir=s"]
@@ -170,12 +191,13 @@ SEARCH = [
 ]
 
 
-def test_a_search_prunes_and_resumes():
+def test_a_search_prunes_and_resumes(no_workers, monkeypatch):
     with pytest.raises(deeprl.UserError, match="No trial"):
         deeprl.search(*SEARCH, "env=cartpol", trials=1)
     first = deeprl.search(*SEARCH, trials=6, jobs=1)
     early = [(trial.params, trial.state) for trial in first.study.trials]
     cut = first.study.ask(first.study.trials[0].distributions)  # as a kill would leave it
+    monkeypatch.setattr("deeprl.commands.search.run_jobs", run_jobs)  # the rest goes to a worker
     second = deeprl.search(*SEARCH, trials=12, jobs=1)
     trials = second.study.trials
     assert [(trial.params, trial.state) for trial in trials[:6]] == early

@@ -12,11 +12,12 @@ from deeprl.config.settings import flatten
 from deeprl.errors import UserError
 from deeprl.reports.comparison.groups import Group, Result, group_by_settings
 from deeprl.reports.scores import INFO_PREFIX, RETURN
+from deeprl.runs import layout
 from deeprl.runs.files import read_config, reading
 from deeprl.runs.records import read_episodes
 
 _UNSTATED_DEFAULTS: dict[str, Any] = {"env.masks": "auto", "env.wrappers": []}  # in format 1
-_MDP_COPIES = {"env.kwargs.path": "mdp.yaml", "eval.env.kwargs.path": "eval_mdp.yaml"}
+_MDP_COPIES = {"env.kwargs.path": layout.MDP, "eval.env.kwargs.path": layout.HELD_OUT_MDP}
 
 
 def find_groups(paths: Iterable[str | os.PathLike[str]]) -> list[Group]:
@@ -38,26 +39,26 @@ def _run_folders(path: Path) -> Iterator[Path]:
         folder = Path(name)
         is_new = (real := folder.resolve()) not in visited
         visited.add(real)
-        is_run = "config.yaml" in files and "episodes.csv" in files
+        is_run = layout.CONFIG in files and layout.EPISODES in files
         below[:] = sorted(x for x in below if is_new and not is_run and not x.startswith("."))
         if is_run and is_new:
             yield folder
 
 
 def _read(folder: Path) -> Result:
-    config, summary = flatten(read_config(folder / "config.yaml")), None
-    with reading(folder / "config.yaml"):
+    config, summary = flatten(read_config(folder / layout.CONFIG)), None
+    with reading(folder / layout.CONFIG):
         config |= {key: str(config[key]) for key in ("algo.name", "env.id")}
         config["steps"] = float(config["steps"])
     config = _UNSTATED_DEFAULTS | config
-    if (path := folder / "summary.json").exists():
+    if (path := folder / layout.SUMMARY).exists():
         with reading(path):
             stored = json.loads(path.read_bytes())
             summary = {key: float(stored[key]) for key in ("steps", "train_seconds")}
             summary[RETURN] = float(stored["eval_return_mean"])
             info = stored.get("eval_info", {}).items()
             summary |= {INFO_PREFIX + key: float(mean) for key, mean in info if mean is not None}
-    episodes = partial(read_episodes, folder / "episodes.csv", finished=summary is not None)
+    episodes = partial(read_episodes, folder / layout.EPISODES, finished=summary is not None)
     return Result(folder, config, summary, episodes)
 
 

@@ -1,6 +1,5 @@
 """A sweep's folder, which remembers the command that it belongs to."""
 
-import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -8,22 +7,21 @@ from pathlib import Path
 
 import yaml
 
+from deeprl.config.settings import is_harmless
 from deeprl.errors import UserError
+from deeprl.runs import layout
 from deeprl.runs.files import FORMAT_VERSION, locked, read_config, reading, write_atomically
 from deeprl.runs.interrupts import Interrupted
-
-# These change how runs are watched and where they work, but not what they learn.
-FREE_SECTIONS = {"log", "checkpoint", "threads", "graphs"}
-
-
-def section_of(override: str) -> str:
-    return re.split("[.=]", override)[0]
 
 
 def sweep_folder(run_dir: str | None, kind: str) -> Path:
     if run_dir is not None:
         return Path(run_dir).expanduser()
     return Path("runs", f"{kind}-{datetime.now():%Y%m%d-%H%M%S-%f}"[:-3])
+
+
+def has_runs(folder: Path) -> bool:
+    return any(folder.glob(f"*/{layout.CONFIG}"))
 
 
 @contextmanager
@@ -39,7 +37,7 @@ def claimed(
     `runs` are the folders that it will fill, if they are known.
     """
     record = folder / "sweep.yaml"
-    fixed = [line for line in fixed if section_of(line) not in {*FREE_SECTIONS, "trust"}]
+    fixed = [line for line in fixed if not is_harmless(line) and not line.startswith("trust=")]
     command = {"fixed": sorted(fixed), "varied": sorted(varied)}
     with reading(folder):
         if not record.exists() and folder.exists() and any(folder.glob("[!.]*")):
@@ -49,8 +47,8 @@ def claimed(
     except OSError as error:
         raise UserError(f"The folder {folder} cannot be made: {error.strerror}.") from None
     with locked(folder):
-        # Until a run has started, the command may have been a slip.
-        if record.exists() and any(folder.glob("*/config.yaml")):
+        # Until a run has started, the command may have been mistyped.
+        if record.exists() and has_runs(folder):
             with reading(record):
                 stored = read_config(record)
                 changed = [x for key in command for x in set(stored[key]) ^ set(command[key])]

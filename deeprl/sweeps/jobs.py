@@ -7,18 +7,23 @@ import threading
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
+from uuid import UUID, uuid4
 
+from deeprl.config.catalog import ConfigDir, folders
 from deeprl.errors import UserError
 from deeprl.processes.imports import lasting_imports
+from deeprl.runs import layout
 
 if TYPE_CHECKING:
     from deeprl.runs.callbacks import Callback
 
+_THIS_PROCESS = uuid4()
 
-class Outcome(NamedTuple):
+
+class JobResult(NamedTuple):
     name: str
     score: float | None = None
     error: str | None = None
@@ -37,28 +42,41 @@ class Job:
     # A cluster's process starts elsewhere, and must find the same files and modules.
     working_directory: str = field(default_factory=os.getcwd)
     module_path: list[str] = field(default_factory=lambda: list(sys.path))
+    origin: UUID = _THIS_PROCESS
 
-    def __call__(self, callbacks: "Sequence[Callback]" = ()) -> Outcome:
+    @classmethod
+    def base(cls, folder: Path, overrides: list[str], config_dir: ConfigDir) -> "Job":
+        """What all jobs of the sweep in `folder` have in common."""
+        own_config = None if config_dir is None else str(folders(config_dir)[0])
+        return cls(folder.absolute(), overrides, own_config)
+
+    def varied(self, name: str, overrides: list[str]) -> "Job":
+        return replace(self, folder=self.folder / name, overrides=self.overrides + overrides)
+
+    def __call__(self, callbacks: "Sequence[Callback]" = ()) -> JobResult:
         name = self.folder.name
         try:
-            with _stoppable():
-                return Outcome(name, self._train(callbacks))
+            with _signals_heeded():
+                return JobResult(name, self._train(callbacks))
         except UserError as error:
-            return Outcome(name, error=f"failed. {error}")
+            return JobResult(name, error=f"failed. {error}")
         except KeyboardInterrupt:
-            return Outcome(name, error="stopped")
+            return JobResult(name, error="stopped")
         except Exception:
-            return Outcome(name, error=f"failed.\n{traceback.format_exc()}")
+            return JobResult(name, error=f"failed.\n{traceback.format_exc()}")
 
     def _train(self, callbacks: "Sequence[Callback]") -> float:
-        with nullcontext() if "torch" in sys.modules else lasting_imports():
+        in_worker = self.origin != _THIS_PROCESS  # Hydra's basic launcher runs jobs in the caller's
+        if in_worker:
+            os.chdir(self.working_directory)
+            sys.path += [path for path in self.module_path if path not in sys.path]
+        with lasting_imports() if in_worker and "torch" not in sys.modules else nullcontext():
             from deeprl.commands.train import train
             from deeprl.sweeps.stored_runs import resume_arguments
 
-        os.chdir(self.working_directory)
-        sys.path += [path for path in self.module_path if path not in sys.path]
-        if (self.folder / "config.yaml").exists():
-            run = train(**resume_arguments(self), callbacks=callbacks)
+        if (self.folder / layout.CONFIG).exists():
+            arguments = resume_arguments(self.folder, self.overrides, self.config_dir)
+            run = train(**arguments, callbacks=callbacks)
         else:
             lines = ["log.quiet=true", *self.overrides]
             run = train(
@@ -68,7 +86,7 @@ class Job:
 
 
 @contextmanager
-def _stoppable() -> Iterator[None]:
+def _signals_heeded() -> Iterator[None]:
     """A worker ignores signals, but a job that is still setting up must heed them."""
     numbers = signal.SIGINT, signal.SIGTERM
     ignored = [number for number in numbers if signal.getsignal(number) == signal.SIG_IGN]

@@ -10,7 +10,7 @@ from deeprl.processes.cores import cores
 from deeprl.processes.remote import ProcessDiedError, Remote
 from deeprl.processes.watchdog import stop
 from deeprl.runs.interrupts import Interrupts
-from deeprl.sweeps.jobs import Outcome
+from deeprl.sweeps.jobs import JobResult
 from deeprl.types import Count
 
 _SECONDS_BETWEEN_SIGNAL_CHECKS = 0.2
@@ -18,9 +18,9 @@ _SECONDS_TO_SAVE = 8
 
 
 def run_jobs(
-    jobs: Sequence[tuple[str, Callable[[], Outcome]]], at_once: int | None
-) -> Iterator[Outcome]:
-    """The outcomes of named jobs as they finish. A job that crashes takes no other with it.
+    jobs: Sequence[tuple[str, Callable[[], JobResult]]], at_once: int | None
+) -> Iterator[JobResult]:
+    """The results of named jobs as they finish. A job that crashes takes no other with it.
 
     Processes are kept for the next job, since starting one takes as long as a small run. On a
     signal the jobs in progress save, any that hang are killed, and `Interrupted` is raised.
@@ -42,7 +42,7 @@ def run_jobs(
             while waiting and len(running) < count and not interrupts.pending:
                 name, job = waiting.pop()
                 remote = (
-                    idle.pop() if idle else Remote(Outcome.__module__, _SECONDS_TO_SAVE, **share)
+                    idle.pop() if idle else Remote(JobResult.__module__, _SECONDS_TO_SAVE, **share)
                 )
                 remote.ask(job)
                 running[threads.submit(remote.answer)] = name, remote
@@ -53,12 +53,12 @@ def run_jobs(
             for future in wait(running, _SECONDS_BETWEEN_SIGNAL_CHECKS, FIRST_COMPLETED).done:
                 name, remote = running.pop(future)
                 try:
-                    outcome = future.result()
+                    result = future.result()
                     idle.append(remote)
                 except ProcessDiedError as error:
-                    outcome = Outcome(name, error=f"failed: {error}.")
+                    result = JobResult(name, error=f"failed: {error}.")
                     remote.close()
-                yield outcome
+                yield result
     interrupts.check()
 
 

@@ -1,26 +1,21 @@
-"""Taking up the runs that an earlier pass of the same sweep left."""
+"""Checking that the runs in a sweep's folder are those that its command asks for."""
 
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
 from deeprl.config.compose import compose
 from deeprl.config.overrides import parse, take
-from deeprl.config.settings import Settings, flatten
+from deeprl.config.settings import BOOKKEEPING, Settings, flatten, is_harmless
 from deeprl.envs import MDP_FILE_ID
 from deeprl.errors import UserError
+from deeprl.runs import layout
 from deeprl.runs.files import reading
 from deeprl.runs.folder import RunFolder
 from deeprl.runs.trust import foreign_packages
-from deeprl.sweeps.folder import FREE_SECTIONS, section_of
-
-if TYPE_CHECKING:
-    from deeprl.sweeps.jobs import Job
-
-_UNCOMPARED = {*FREE_SECTIONS, "run_dir", "files", "overrides", "env.kwargs.numbered_by_name"}
 
 
 def refuse_changes(folder: Path, config_dir: str | None, needed: Collection[Path] | None) -> None:
@@ -29,47 +24,42 @@ def refuse_changes(folder: Path, config_dir: str | None, needed: Collection[Path
     `needed` has the runs that the command still asks for, unless it asks for all. Another may have
     lost its files, but if it still has them they must not have changed.
     """
-    checked: dict[str, Settings] = {}
-    for run in sorted(path.parent for path in folder.glob("*/config.yaml")):
+    composed: dict[str, Settings] = {}
+    for run in sorted(path.parent for path in folder.glob(f"*/{layout.CONFIG}")):
         stored = RunFolder(run).read_settings()
-        # One run speaks for all that read the same files, since composing takes a while.
+        # One run stands for all that read the same files, as composing tries the environment out.
         of_env = [line for line in stored.overrides if re.match(r"\+*(eval\.)?env", line)]
-        kind = repr([stored.files, stored.steps, of_env])
-        if kind not in checked:
-            try:
-                checked[kind] = _composed(stored.overrides, config_dir)
-            except UserError:
-                if needed is None or run in needed:
-                    raise
-                continue
-            _refuse_other_mdp(run, stored, checked[kind])  # first, since gamma may come from it
-            _refuse_other_settings(run, stored, checked[kind])
+        if (kind := repr([stored.files, stored.steps, of_env])) in composed:
+            _refuse_other_mdp(run, stored, composed[kind])
+            continue
+        try:
+            composed[kind] = _compose(stored.overrides, config_dir)
+        except UserError:
+            if needed is None or run in needed:
+                raise
         else:
-            _refuse_other_mdp(run, stored, checked[kind])
+            _refuse_other_settings(run, stored, composed[kind])
 
 
-def resume_arguments(job: "Job") -> dict[str, Any]:
-    """For `deeprl.train`, once it is sure that the stored run is the one that the job asks for."""
-    wanted, stored = _composed(job.overrides, job.config_dir), RunFolder(job.folder).read_settings()
-    _refuse_other_mdp(job.folder, stored, wanted)
-    _refuse_other_settings(job.folder, stored, wanted)
+def resume_arguments(run: Path, overrides: list[str], config_dir: str | None) -> dict[str, Any]:
+    """The arguments of `train` that finish a stored run, if it is the one that is asked for."""
+    wanted = _compose(overrides, config_dir)
+    _refuse_other_settings(run, RunFolder(run).read_settings(), wanted)
     # An `auto` keeps the stored choice, on which exact results depend.
-    free = {
-        key: value
-        for key, value in flatten(msgspec.to_builtins(wanted)).items()
-        if section_of(key) in FREE_SECTIONS and value != "auto"
-    }
+    flat = flatten(msgspec.to_builtins(wanted))
+    harmless = {key: value for key, value in flat.items() if is_harmless(key) and value != "auto"}
     # The stored run names only what the user's own command names now.
-    return free | {"resume": job.folder, "trust": foreign_packages(wanted), "log.quiet": True}
+    return harmless | {"resume": run, "trust": foreign_packages(wanted), "log.quiet": True}
 
 
-def _composed(lines: list[str], config_dir: str | None) -> Settings:
+def _compose(lines: list[str], config_dir: str | None) -> Settings:
     overrides = parse(lines)
     take(overrides, "trust")
     return compose(overrides, config_dir)
 
 
 def _refuse_other_settings(run: Path, stored: Settings, wanted: Settings) -> None:
+    _refuse_other_mdp(run, stored, wanted)  # first, since gamma may come from it
     now, then = _comparable(wanted), _comparable(stored)
     for key in sorted(now | then):
         if now.get(key) not in (then.get(key), "auto"):
@@ -101,9 +91,11 @@ def _mdp_files(settings: Settings) -> dict[str, Path]:
 
 
 def _comparable(settings: Settings) -> dict[str, Any]:
-    own_copies = _mdp_files(settings)  # their contents are compared instead
+    skipped = {
+        *BOOKKEEPING,
+        *_mdp_files(settings),
+    }  # the contents of MDP files are compared instead
+    flat = flatten(msgspec.to_builtins(settings))
     return {
-        key: value
-        for key, value in flatten(msgspec.to_builtins(settings)).items()
-        if section_of(key) not in _UNCOMPARED and key not in {*own_copies, *_UNCOMPARED}
+        key: value for key, value in flat.items() if key not in skipped and not is_harmless(key)
     }

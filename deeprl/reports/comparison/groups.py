@@ -10,12 +10,11 @@ from typing import Any
 
 import numpy as np
 
-# These say where a run lies and how it was watched, not what it learnt.
-_INCIDENTAL = re.compile(
-    r"(seed|run_dir|files|overrides|format_version|threads|graphs"
-    r"|env\.(id|name|path|workers|single_copy|kwargs\.numbered_by_name)"
-    r"|eval\.(every|episodes)|log\..*|checkpoint\..*)$"
-)
+from deeprl.config.settings import BOOKKEEPING, is_harmless
+
+# Runs that differ in these are repeats of one experiment. Groups are split by env.id beforehand.
+_UNCOMPARED = BOOKKEEPING | {"seed", "eval.every", "eval.episodes"}
+_UNCOMPARED |= {f"env.{key}" for key in ("id", "name", "path", "workers", "single_copy")}
 _KWARGS, _HELD_OUT = ("env.kwargs.", "eval.env.kwargs."), "eval.env."
 
 
@@ -66,7 +65,7 @@ def group_by_settings(runs: list[Result]) -> list[Group]:
 
 def _grouped(env: str, runs: list[Result]) -> list[Group]:
     _mark_what_follows_the_seed(runs)
-    keys = sorted({key for run in runs for key in run.config if not _INCIDENTAL.match(key)})
+    keys = sorted({key for run in runs for key in run.config if not is_harmless(key)} - _UNCOMPARED)
     alike = defaultdict(list)
     for run in runs:
         alike[repr([run.config.get(key) for key in keys])].append(run)

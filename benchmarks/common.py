@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import median
 
 import deeprl
-from deeprl.runs.starting import Run
+from deeprl.runs.run import Run
 
 ROOT = Path(__file__).resolve().parent.parent
 # Defaults were tuned on seeds from 100 up, and are reported on seeds from 1 up.

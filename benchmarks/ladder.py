@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.common import from_python, python, report, seeds
 from deeprl.planning import mdp_from_env, policy_evaluation
-from deeprl.runs.starting import Run
+from deeprl.runs.run import Run
 
 TABULAR = ["q_learning", "sarsa", "expected_sarsa", "double_q_learning", "monte_carlo"]
 MILLION_STATES = """

@@ -13,27 +13,17 @@ if TYPE_CHECKING:
     from deeprl.commands.search import search
     from deeprl.commands.sweep import sweep
     from deeprl.commands.train import train
-    from deeprl.runs.loading import load
+    from deeprl.runs.loader import load
 
 __all__ = ["UserError", "evaluate", "export", "load", "play", "plot", "search", "sweep", "train"]
 __version__ = "0.1.0"
-
-_HOMES = {
-    "evaluate": "commands.evaluate",
-    "export": "commands.export",
-    "load": "runs.loading",
-    "play": "commands.play",
-    "plot": "commands.plot",
-    "search": "commands.search",
-    "sweep": "commands.sweep",
-    "train": "commands.train",
-}
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `deeprl --help` does not wait for torch.
     if name == "testing":
         return import_module("deeprl.testing")
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'deeprl' has no attribute {name!r}")
-    return getattr(import_module(f"deeprl.{_HOMES[name]}"), name)
+    module = "runs.loader" if name == "load" else f"commands.{name}"
+    return getattr(import_module(f"deeprl.{module}"), name)

@@ -7,6 +7,7 @@ from deeprl.config.compose import compose
 from deeprl.config.overrides import parse
 from deeprl.loop import interact
 from deeprl.runs.assembly import training_agent, training_envs
+from deeprl.runs.evaluation import evaluation_policy, play_episodes
 
 ROOT = Path(__file__).resolve().parent.parent
 ALGORITHMS = sorted(path.stem for path in (ROOT / "conf" / "algo").glob("*.yaml"))
@@ -47,6 +48,12 @@ def trained_briefly(overrides):
     for _ in interact(agent, envs, settings.steps):
         pass
     return agent
+
+
+def play(agent, envs, episodes, epsilon=0.0):
+    """The returns and lengths of an evaluation's episodes."""
+    played = play_episodes(evaluation_policy(agent, epsilon, seed=0), envs, episodes)
+    return [x.score for x in played], [x.length for x in played]
 
 
 def events(folder):

@@ -8,9 +8,9 @@ from deeprl.agents import RandomAgent
 from deeprl.envs import make_envs
 from deeprl.errors import UserError
 from deeprl.loop import interact
-from deeprl.runs.evaluation import play
 from deeprl.runs.migrations import envs as migrations
 from deeprl.seeding import derive_seed
+from tests.helpers import play
 
 
 def random_steps(envs, steps, agent=None):

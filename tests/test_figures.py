@@ -9,8 +9,8 @@ import pytest
 
 import deeprl
 from deeprl.commands.cli import main
+from deeprl.runs.history import read_episodes
 from deeprl.runs.interrupts import Interrupted
-from deeprl.runs.records import read_episodes
 from tests.helpers import curves, episodes, outcome
 
 ODD_KEY = '=coût, "net"\n;'

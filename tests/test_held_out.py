@@ -92,7 +92,7 @@ def test_a_held_out_function_is_asked_for_again(train):
 
 def test_a_new_held_out_environment_starts_a_new_search_for_the_best(train):
     run = deeprl.train("eval.env.kwargs.prize=-9", resume=train(PRIZE), steps=40)
-    assert deeprl.runs.folder.read_agent(run.path / "best.safetensors")["score"] == -8.5
+    assert deeprl.runs.agent_file.read_agent(run.path / "best.safetensors")["score"] == -8.5
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from deeprl.losses.bootstrapping import greedy_targets
 from deeprl.parts.draws import Draws
 from deeprl.runs.folder import RunFolder
 from deeprl.runs.interrupts import Interrupted
-from deeprl.runs.training import Training
+from deeprl.runs.monitor import Monitor
 from tests.helpers import ALGORITHMS, curves, episodes, outcome
 
 CHORES = "log.every=100 eval.every=900 checkpoint.every=700 eval.episodes=2"
@@ -34,14 +34,14 @@ def power_cut():
 @pytest.fixture
 def at_step(monkeypatch):
     """Arranges for something to happen once, when a run first logs at or after a step."""
-    plan, log = [], Training._log
+    plan, log = [], Monitor.log
 
-    def logging(training):
-        log(training)
-        if plan and training._envs.steps >= plan[0][0]:
+    def logging(monitor):
+        log(monitor)
+        if plan and monitor._run.envs.steps >= plan[0][0]:
             plan.pop(0)[1]()
 
-    monkeypatch.setattr(Training, "_log", logging)
+    monkeypatch.setattr(Monitor, "log", logging)
     return lambda step, event: plan.append((step, event))
 
 

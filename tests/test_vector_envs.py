@@ -12,7 +12,7 @@ from deeprl.agents import RandomAgent
 from deeprl.envs import make_envs
 from deeprl.envs.functions import id_of
 from deeprl.errors import UserError
-from deeprl.runs.evaluation import play
+from tests.helpers import play
 from tests.probes import Cue, SameArray
 from tests.test_envs import assert_same_steps, random_steps
 from tests.test_foreign_envs import MaskByMethod, MaskInStep

@@ -1,1 +1,1 @@
-"""One file for each command, serving the shell and Python alike."""
+"""One file for each command. It has the Python function, and a `main` that the shell calls."""

@@ -1,4 +1,4 @@
-"""`deeprl.evaluate`: a stored agent, on its own environment or on another."""
+"""`deeprl evaluate` and `deeprl.evaluate`."""
 
 import os
 from collections.abc import Collection, Iterator, Sequence
@@ -13,10 +13,12 @@ from deeprl.agents.trained import TrainedAgent
 from deeprl.config.settings import EvalSettings, Settings, checked
 from deeprl.envs.functions import Factory
 from deeprl.reports.scores import Evaluation
-from deeprl.runs.assembly import final_evaluation_seed, score, task_of
+from deeprl.runs.assembly import task_of
+from deeprl.runs.evaluation import final_evaluation_seed, score
 from deeprl.runs.global_random import seeded_globals
 from deeprl.runs.held_out import check_fit, check_numbering, functions_forgotten
-from deeprl.runs.loading import load, trusted_settings
+from deeprl.runs.loader import load, trusted_settings
+from deeprl.runs.trust import Trust
 
 OtherEnv = str | Factory | dict[str, Any] | None
 
@@ -32,15 +34,20 @@ def evaluate(
     trust: str | Collection[str] = (),
     env: OtherEnv = None,
 ) -> Evaluation:
-    """Score a stored agent. What is not given is as in the run's own final evaluation.
+    """Score a stored agent. With no options, this repeats the run's own final evaluation.
 
-    Another environment is given as `env`, which is an id, a function or `{"kwargs": {...}}`, or by
-    the overrides `env.id=ID` and `env.kwargs.KEY=VALUE`.
+    Args:
+        run: The run's folder, or the result of `train`. The run is not changed.
+        overrides: `env.id=ID` and `env.kwargs.KEY=VALUE`, to evaluate on another environment.
+        episodes: The number of episodes. The default is the run's `eval.episodes`.
+        epsilon: The share of random actions. The default is the run's `eval.epsilon`.
+        seed: The seed from which the episodes follow. The default is the run's.
+        best: Score the agent with the best evaluation, and not the final one.
+        device: Where the agent computes: "auto", "cpu", "cuda" or "cuda:N".
+        trust: The packages outside deeprl that the run may import.
+        env: Another environment, as an id, a function that makes one, or `{"kwargs": {...}}`.
     """
-    with tried_on(run, overrides, env, best=best, device=device, trust=trust) as (
-        settings,
-        trained,
-    ):
+    with opened_run(run, overrides, env, trust, best=best, device=device) as (settings, trained):
         given = {"episodes": episodes, "epsilon": epsilon}
         config = msgspec.to_builtins(settings.eval)
         config |= {key: value for key, value in given.items() if value is not None}
@@ -50,18 +57,26 @@ def evaluate(
             return score(trained.agent, settings, seed)
 
 
+def main(*overrides: str, run: str, **options: Any) -> None:
+    print(evaluate(run, *overrides, **options))
+
+
 @contextmanager
-def tried_on(
-    run: str | os.PathLike[str], overrides: Sequence[str], env: OtherEnv, **options: Any
+def opened_run(
+    run: str | os.PathLike[str],
+    overrides: Sequence[str],
+    env: OtherEnv,
+    trust: Trust,
+    **options: Any,
 ) -> Iterator[tuple[Settings, TrainedAgent]]:
     """A run's agent, and its settings with the chosen environment as `env`, until the block ends.
 
     `options` are those of `load`.
     """
-    stored = trusted_settings(run, options["trust"])
+    stored = trusted_settings(run, trust)
     settings = stored.for_evaluation()
     with functions_forgotten(), torch_defaults(), seeded_globals(stored.seed):
-        trained = load(run, **options)
+        trained = load(run, trust=trust, **options)
         if overrides or env is not None:
             from deeprl.config.variants import chosen_env  # Hydra is slow to import
 

@@ -1,4 +1,4 @@
-"""`deeprl.export`: a stored agent as an ONNX model."""
+"""`deeprl export` and `deeprl.export`: a stored agent as an ONNX model."""
 
 import logging
 import os
@@ -15,8 +15,9 @@ from torch import Tensor, nn
 from deeprl.acceleration.hardware import torch_defaults
 from deeprl.errors import UserError, require_extra
 from deeprl.networks import FunctionFeatures
+from deeprl.processes.tuning import tuned_process
 from deeprl.runs.files import write_output
-from deeprl.runs.loading import load
+from deeprl.runs.loader import load
 from deeprl.spaces import allocator, space_tree
 from deeprl.targets import allowed, greedy
 from deeprl.trees import Tree, leaves, named_leaves, tree_map
@@ -31,7 +32,16 @@ def export(
     best: bool = False,
     trust: str | Collection[str] = (),
 ) -> dict[str, str]:
-    """Write the model, and return the type and shape of each of its inputs."""
+    """Write a stored agent as an ONNX model, and return the type and shape of each of its inputs.
+
+    The model takes a batch of observations. Its outputs are `action` and `q_values`.
+
+    Args:
+        run: The run's folder, or the result of `train`.
+        out: The file to write, which must end in .onnx.
+        best: Export the agent with the best evaluation, and not the final one.
+        trust: The packages outside deeprl that the run may import.
+    """
     if Path(out).suffix.lower() != ".onnx":
         raise UserError(f"{out} must end in .onnx.")
     require_extra("onnxscript", "export")
@@ -67,6 +77,14 @@ def export(
     return {
         name: f"{x.dtype} {['batch', *x.shape[1:]]}".replace("'", "") for name, x in inputs.items()
     }
+
+
+def main(**options: Any) -> None:
+    with tuned_process():  # the exporter imports as it goes
+        inputs = export(**options)
+    for name, form in inputs.items():
+        print(f"input {name}: {form}")
+    print(f"wrote {options['out']}, with the outputs action and q_values")
 
 
 class _Actor(nn.Module):

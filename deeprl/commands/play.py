@@ -1,15 +1,16 @@
-"""`deeprl.play`."""
+"""`deeprl play` and `deeprl.play`."""
 
 import os
 from collections.abc import Collection, Iterator
 from contextlib import closing, nullcontext
 from math import ceil
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
 
 from deeprl.acceleration.hardware import cpu_setup
-from deeprl.commands.evaluate import OtherEnv, tried_on
+from deeprl.commands.evaluate import OtherEnv, opened_run
 from deeprl.config.settings import checked
 from deeprl.errors import UserError
 from deeprl.reports.scores import Evaluation
@@ -17,8 +18,7 @@ from deeprl.reports.videos.display import has_display, offscreen
 from deeprl.reports.videos.episodes import RenderedEpisodes
 from deeprl.reports.videos.frames import QPanel, enlarged
 from deeprl.reports.videos.output import GIF_RATE, as_gif, as_mp4, show
-from deeprl.runs.assembly import final_evaluation_seed
-from deeprl.runs.evaluation import evaluation_policy
+from deeprl.runs.evaluation import evaluation_policy, final_evaluation_seed
 from deeprl.runs.files import write_output
 from deeprl.types import Count
 
@@ -39,9 +39,19 @@ def play(
     trust: str | Collection[str] = (),
     env: OtherEnv = None,
 ) -> Evaluation:
-    """Show a stored agent in a window, or film it to `out`. Returns the episodes that ended.
+    """Show a stored agent in a window or write a video of it, and return the finished episodes.
 
-    `overrides` and `env` choose another environment, as for `evaluate`.
+    Args:
+        run: The run's folder, or the result of `train`.
+        overrides: `env.id=ID` and `env.kwargs.KEY=VALUE`, to play in another environment.
+        out: A .gif or .mp4 file to write. Without it, a window opens.
+        q_values: Draw the Q-values beside each frame.
+        episodes: The number of episodes.
+        max_steps: The most steps to play. The default is 2,000 for a GIF and 30,000 for an MP4.
+        seed: The seed from which the episodes follow. The default is the run's.
+        best: Play the agent with the best evaluation, and not the final one.
+        trust: The packages outside deeprl that the run may import.
+        env: Another environment, as for `evaluate`.
     """
     kind = "" if out is None else Path(out).suffix.lower()
     if out is not None and kind not in _ENCODERS:
@@ -63,7 +73,7 @@ def play(
             yield panel.beside(enlarged(shot.picture)) if q_values else enlarged(shot.picture)
 
     drawing = nullcontext() if out is None else offscreen()
-    with tried_on(run, overrides, env, best=best, trust=trust) as (settings, trained):
+    with opened_run(run, overrides, env, trust, best=best) as (settings, trained):
         seed = final_evaluation_seed(settings.seed if seed is None else seed)
         act = evaluation_policy(trained.agent, settings.eval.epsilon, seed)
         with cpu_setup(1), drawing, closing(RenderedEpisodes(act, settings, seed)) as video:
@@ -73,3 +83,12 @@ def play(
             else:
                 write_output(Path(out), _ENCODERS[kind](frames(), video.rate / every))
     return Evaluation.of(video.episodes)
+
+
+def main(*overrides: str, run: str, **options: Any) -> None:
+    played = play(run, *overrides, **options)
+    for score, length in zip(played.returns, played.lengths, strict=True):
+        print(f"return {score:.5g} in {length:,} steps")
+    if options["out"]:
+        cut = len(played.returns) < options["episodes"]
+        print(f"wrote {options['out']}{', which ends in mid-episode at --max-steps' * cut}")

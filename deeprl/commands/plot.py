@@ -3,7 +3,7 @@
 import os
 from io import BytesIO
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import matplotlib as mpl
 from matplotlib.backend_bases import FigureCanvasBase
@@ -41,6 +41,10 @@ def plot(
             draw(groups, x, y).savefig(file, format=kind, dpi=130)
         write_output(Path(out), file.getvalue())
     return score_table(groups, y)
+
+
+def main(*runs: str, **options: Any) -> None:
+    print(plot(*runs, **options))
 
 
 def _full_name(y: str, groups: list[Group]) -> str:

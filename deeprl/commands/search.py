@@ -79,3 +79,6 @@ def search(
     check = ["deeprl", "train", "-m", *own_config, *best, "seed=range(1001,1011)"]
     print(f"The best of many is lucky, so measure it on new seeds:\n  {shlex.join(check)}")
     return Search(folder, study, best)
+
+
+main = search  # it prints as it goes

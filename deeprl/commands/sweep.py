@@ -79,6 +79,12 @@ def sweep(
     return Sweep(folder, runs, failures, table)
 
 
+def main(*overrides: str, **options: Any) -> None:
+    result = sweep(*overrides, **options)
+    if result.failures:
+        raise UserError(f"{len(result.failures)} of {len(result.runs)} runs failed.")
+
+
 def _report(results: Iterable[JobResult], total: int) -> dict[str, str]:
     failures: dict[str, str] = {}
     for number, result in enumerate(results, start=1):

@@ -1,91 +1,10 @@
-"""`deeprl.train`, which the command line calls too."""
+"""`deeprl train` and `deeprl.train`. The function lies in runs/, since sweeps call it too."""
 
-import os
-from collections.abc import Sequence
-from contextlib import closing, suppress
-from typing import Any
-
-from hydra.core.override_parser.types import Override
-
-from deeprl.acceleration.hardware import resolve_hardware, torch_defaults
-from deeprl.config import catalog
-from deeprl.config.compose import compose
-from deeprl.config.overrides import from_keywords, parse, take
-from deeprl.config.resume import amend
-from deeprl.config.variants import is_made_in_python
-from deeprl.envs.functions import PREFIX, Factory, id_of, register
-from deeprl.errors import UnsupportedError, UserError
-from deeprl.runs.assembly import training_agent, training_envs
-from deeprl.runs.callbacks import Callback
-from deeprl.runs.folder import RunFolder
-from deeprl.runs.global_random import seeded_globals
-from deeprl.runs.held_out import functions_forgotten
-from deeprl.runs.loading import as_names, trusted_settings
-from deeprl.runs.starting import Run, resume, start
+from deeprl.errors import UserError
+from deeprl.runs.launch import train
 
 
-@torch_defaults()
-def train(
-    *overrides: str,
-    config_dir: str | os.PathLike[str] | None = None,
-    callbacks: Sequence[Callback] = (),
-    eval_env: str | Factory | None = None,
-    **settings: Any,
-) -> Run:
-    """Train an agent, and return its finished run.
-
-    Settings are those of the command line, as text or as keywords:
-    `train("algo.lr=1e-3", algo="dqn", env="cartpole", eval={"episodes": 5})`. `env` may also be a
-    function that makes one environment, and `eval_env` one that makes the environment to evaluate
-    on. Each callback gets a `Progress` whenever the run logs.
-    """
-    if callable(callbacks) or not all(map(callable, callbacks := list(callbacks or ()))):
-        raise UserError("callbacks must be a list of functions.")
-    factory = settings.pop("env") if is_made_in_python(settings.get("env"), "env") else None
-    eval_factory: Any = eval_env if is_made_in_python(eval_env, "eval_env") else None
-    if eval_env is not None and eval_factory is None:
-        settings["eval.env"] = {"id": eval_env} if isinstance(eval_env, str) else eval_env
-    parsed = parse([*overrides, *from_keywords(settings)])
-    trust = as_names(take(parsed, "trust") or ())
-    if (run := take(parsed, "resume")) is not None:
-        stored = trusted_settings(run, trust)
-        with functions_forgotten(keep_new=True):
-            if factory is not None:
-                register(stored.env.id, factory)
-            held_out = stored.eval.env.id or ""
-            if (
-                eval_factory is not None
-                and held_out.startswith(PREFIX)
-                and held_out != stored.env.id
-            ):
-                register(held_out, eval_factory)
-            elif eval_factory is not None:
-                parsed += parse([f"eval.env.id={id_of(eval_factory)}"])
-            return resume(RunFolder(run), amend(stored, parsed, run), callbacks)
-
-    if factory is not None:
-        parsed += parse(["env=gym", f"env.id={id_of(factory)}"])
-    if eval_factory is not None:
-        parsed += parse([f"eval.env.id={id_of(eval_factory)}"])
-    with seeded_globals(0):  # composing opens the environment, which may draw from them
-        try:
-            return start(compose(parsed, config_dir), callbacks)
-        except UnsupportedError as error:
-            able = ", ".join(_able_algorithms(parsed, config_dir))
-            raise UnsupportedError(
-                f"The algorithm cannot serve this environment: {error} These can: {able}."
-            ) from None
-
-
-def _able_algorithms(overrides: list[Override], config_dir: catalog.ConfigDir) -> list[str]:
-    of_env = [override for override in overrides if override.key_or_group.startswith("env")]
-    able = []
-    for name in catalog.options("algo", config_dir):
-        with suppress(UserError):
-            settings = compose(
-                [*of_env, *parse([f"algo={name}", "env.num_envs=1", "env.workers=0"])], config_dir
-            )
-            with closing(training_envs(settings)) as envs:
-                training_agent(resolve_hardware(settings), envs)
-            able.append(name)
-    return able
+def main(*overrides: str, jobs: int | None, config_dir: str | None) -> None:
+    if jobs is not None:
+        raise UserError("--jobs is for a sweep. Add -m.")
+    train(*overrides, config_dir=config_dir)

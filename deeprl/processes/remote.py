@@ -16,7 +16,7 @@ from time import monotonic
 from typing import Any
 
 from deeprl.errors import UserError
-from deeprl.processes.imports import lasting_imports
+from deeprl.processes.tuning import tuned_process
 from deeprl.processes.watchdog import end_with, kill, python_command
 
 _SECONDS_TO_CLOSE = 5
@@ -83,7 +83,7 @@ def serve(module: str, parent: int, patience: float) -> None:
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what the user's code prints must not land in the pipe
     end_with(parent, patience)
-    with lasting_imports():
+    with tuned_process():
         import_module(module)
     with suppress(EOFError, BrokenPipeError), answers:
         while True:

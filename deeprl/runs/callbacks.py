@@ -10,14 +10,16 @@ from deeprl.errors import UserError
 
 @dataclass
 class Progress:
-    """Handed to each callback whenever the run logs or evaluates."""
+    """The state of a run, which each callback receives whenever the run logs or evaluates."""
 
     step: int
+    """The number of environment steps so far."""
     seconds: float
+    """The training time so far, without evaluations and callbacks."""
     scalars: dict[str, float]
     """What was just logged, by its name in TensorBoard: "episode/return", "eval/return", ...
 
-    Those that a callback adds are logged too.
+    If a callback adds a number here, that is logged too.
     """
     final: bool
     """Whether training is over, so that an evaluation is the final one."""

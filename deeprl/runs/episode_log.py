@@ -9,7 +9,7 @@ from pathlib import Path
 from deeprl.errors import UserError
 from deeprl.reports.scores import INFO_PREFIX
 from deeprl.runs.files import reading, write_atomically
-from deeprl.runs.records import COLUMNS, info_column, read_cells
+from deeprl.runs.history import COLUMNS, info_column, read_cells
 from deeprl.types import Episode, State
 
 _MOST_UNWRITTEN_ROWS = 5_000

@@ -1,61 +1,73 @@
 """Scoring an agent: raw rewards, whole games, seeds that training never saw."""
 
 from collections.abc import Callable
-from functools import partial
+from contextlib import closing
 
 import numpy as np
 
 from deeprl.agents import Agent
+from deeprl.config.settings import Settings
 from deeprl.envs import Envs
+from deeprl.envs.lookup import find_spec
+from deeprl.envs.specs import time_limit
+from deeprl.reports.scores import Evaluation
+from deeprl.runs.assembly import open_envs
+from deeprl.runs.global_random import seeded_globals
 from deeprl.seeding import Random, derive_seed
 from deeprl.types import Episode
 
+_MOST_SLOTS = 20
 
-def play(
-    agent: Agent,
-    envs: Envs,
-    episodes: int,
-    epsilon: float = 0.0,
-    seed: int = 0,
-) -> tuple[list[float], list[int]]:
-    """The returns and lengths of `episodes` ε-greedy episodes."""
-    played = play_episodes(agent, envs, episodes, epsilon, seed)
-    return [x.score for x in played], [x.length for x in played]
+
+def score(
+    agent: Agent, settings: Settings, seed: int, each_step: Callable[[], None] = lambda: None
+) -> Evaluation:
+    """Evaluate on new environments, so that training cannot notice."""
+    env, episodes = settings.env, settings.eval.episodes
+    cap = None if time_limit(find_spec(env.id), env.kwargs) else settings.eval.max_steps
+    # A user's environment may be too heavy for more copies than training has.
+    slots = min(episodes, _MOST_SLOTS, _MOST_SLOTS if settings.suite == "atari" else env.num_envs)
+    # Nothing overlaps with an evaluation, so a single worker would gain nothing.
+    workers = 0 if env.workers in (1, "auto") else env.workers
+    options = {"workers": workers, "fallback_time_limit": cap, "fewer_if_needed": True}
+    act = evaluation_policy(agent, settings.eval.epsilon, seed)
+    with seeded_globals(seed), closing(open_envs(settings, slots, seed, **options)) as envs:
+        return Evaluation.of(play_episodes(act, envs, episodes, each_step), cap)
+
+
+def final_evaluation_seed(seed: int) -> int:
+    return derive_seed(seed, "final evaluation")
+
+
+def evaluation_policy(agent: Agent, epsilon: float, seed: int) -> Callable[[Envs], np.ndarray]:
+    """The function that chooses the ε-greedy actions of the evaluation with this seed."""
+    random = Random(derive_seed(seed, "policy"))
+
+    def act(envs: Envs) -> np.ndarray:
+        actions, masks = agent.best_actions(envs.observation, envs.mask), envs.mask
+        for place in np.ndindex(actions.shape) if epsilon else ():
+            if random.random() < epsilon:
+                mask = envs.task.choices.exist[place[1:]] if masks is None else masks[place]
+                actions[place] = random.choice(mask.nonzero()[0].tolist())
+        return actions
+
+    return act
 
 
 def play_episodes(
-    agent: Agent,
+    act: Callable[[Envs], np.ndarray],
     envs: Envs,
     episodes: int,
-    epsilon: float,
-    seed: int,
     each_step: Callable[[], None] = lambda: None,
 ) -> list[Episode]:
     # Each slot owes a fixed number. Taking the first to finish would favour short episodes.
     slots = envs.task.num_envs
     owed = [len(range(slot, episodes, slots)) for slot in range(slots)]
-    random = Random(seed)
     played = []
     while any(owed):
         each_step()
-        actions = epsilon_greedy(agent, envs, epsilon, random)
-        for episode in envs.step(actions).finished:
+        for episode in envs.step(act(envs)).finished:
             if owed[episode.slot]:
                 owed[episode.slot] -= 1
                 played.append(episode)
     return played
-
-
-def evaluation_policy(agent: Agent, epsilon: float, seed: int) -> Callable[[Envs], np.ndarray]:
-    """The function that chooses the actions of the evaluation with this seed."""
-    random = Random(derive_seed(seed, "policy"))
-    return partial(epsilon_greedy, agent, epsilon=epsilon, random=random)
-
-
-def epsilon_greedy(agent: Agent, envs: Envs, epsilon: float, random: Random) -> np.ndarray:
-    actions = agent.best_actions(envs.observation, envs.mask)
-    for place in np.ndindex(actions.shape) if epsilon else ():
-        if random.random() < epsilon:
-            mask = envs.task.choices.exist[place[1:]] if envs.mask is None else envs.mask[place]
-            actions[place] = random.choice(mask.nonzero()[0].tolist())
-    return actions

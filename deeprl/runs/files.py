@@ -10,11 +10,11 @@ import filelock
 import yaml
 
 from deeprl.errors import UserError
+from deeprl.runs import layout
 from deeprl.runs.migrations import upgraded
 
 FORMAT_VERSION = 2
 _LARGEST_CONFIG_BYTES = 2**20
-LOCK = ".lock"
 
 
 def write_atomically(path: Path, data: bytes) -> None:
@@ -44,7 +44,7 @@ def write_output(path: Path, data: bytes) -> None:
 def locked(folder: Path) -> Iterator[None]:
     # The system releases the lock when its process dies, so a kill leaves none behind.
     try:
-        lock = filelock.FileLock(folder / LOCK).acquire(blocking=False)
+        lock = filelock.FileLock(folder / layout.LOCK).acquire(blocking=False)
     except filelock.Timeout:
         raise UserError(f"Another process is training in {folder}. Stop it first.") from None
     except OSError as error:

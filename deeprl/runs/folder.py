@@ -3,10 +3,8 @@
 import json
 import os
 from contextlib import AbstractContextManager
-from dataclasses import asdict
 from datetime import datetime
 from itertools import count
-from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -17,32 +15,27 @@ from msgspec.structs import replace
 from deeprl.config.settings import EnvSettings, Settings, parse_settings
 from deeprl.envs import MDP_FILE_ID
 from deeprl.errors import UserError
+from deeprl.runs import layout
 from deeprl.runs.files import (
     FORMAT_VERSION,
-    LOCK,
     check_config_text,
     locked,
     read_config,
     reading,
     write_atomically,
 )
-from deeprl.runs.statefile import read_state, write_state
-from deeprl.spaces import space_from_data, space_to_data
-from deeprl.types import State, Task
-
-_SPACES = "observation_space", "action_space"
 
 
 class RunFolder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).expanduser()
-        self.config = self.path / "config.yaml"
-        self.summary = self.path / "summary.json"
-        self.episodes = self.path / "episodes.csv"
-        self.final_agent = self.path / "agent.safetensors"
-        self.best_agent = self.path / "best.safetensors"
-        self.checkpoint = self.path / "checkpoint"
-        self._mdp, self._held_out_mdp = self.path / "mdp.yaml", self.path / "eval_mdp.yaml"
+        self.config = self.path / layout.CONFIG
+        self.summary = self.path / layout.SUMMARY
+        self.episodes = self.path / layout.EPISODES
+        self.final_agent = self.path / layout.FINAL_AGENT
+        self.best_agent = self.path / layout.BEST_AGENT
+        self.checkpoint = self.path / layout.CHECKPOINT
+        self._mdp, self._held_out_mdp = self.path / layout.MDP, self.path / layout.HELD_OUT_MDP
 
     @classmethod
     def create(cls, settings: Settings) -> "RunFolder":
@@ -54,9 +47,9 @@ class RunFolder:
                 return folder
             name = f"{settings.algo['name']}-{settings.env.id.rpartition(':')[2]}"
             name = f"{name.replace('/', '-')}-seed{settings.seed}-{datetime.now():%Y%m%d-%H%M%S}"
-            Path("runs").mkdir(exist_ok=True)
+            Path(layout.RUNS).mkdir(exist_ok=True)
             for attempt in count(1):
-                folder = cls(Path("runs", name if attempt == 1 else f"{name}-{attempt}"))
+                folder = cls(Path(layout.RUNS, name if attempt == 1 else f"{name}-{attempt}"))
                 try:
                     folder.path.mkdir()
                     break
@@ -70,17 +63,14 @@ class RunFolder:
             ) from None
 
     def check_unused(self) -> None:
-        leftovers = {LOCK, f"{self.config.name}.partial"}
+        leftovers = {layout.LOCK, f"{self.config.name}.partial"}
         with reading(self.path):
             used = self.path.is_dir() and any(x.name not in leftovers for x in self.path.iterdir())
         if used:
+            or_resume = f", or continue that run with resume={self.path}"
             raise UserError(
                 f"{self.path} is not empty, and is never overwritten. Choose another run_dir"
-                + (
-                    f", or continue that run with resume={self.path}"
-                    if self.config.exists()
-                    else "."
-                )
+                + (or_resume if self.config.exists() else ".")
             )
 
     def locked(self) -> AbstractContextManager[None]:
@@ -100,8 +90,10 @@ class RunFolder:
             _copy_mdp(settings.for_evaluation().env, self._held_out_mdp)
         return self._located(settings)
 
-    def write_settings(self, settings: Settings) -> None:
-        write_atomically(self.config, settings_as_yaml(settings).encode())
+    def write_settings(self, settings: Settings) -> str:
+        """Write the config, and return its text."""
+        write_atomically(self.config, (text := _as_yaml(settings)).encode())
+        return text
 
     def read_settings(self) -> Settings:
         with reading(self.config):
@@ -112,12 +104,6 @@ class RunFolder:
                 return self._located(parse_settings(config))
             except UserError as error:
                 raise ValueError(error) from None
-
-    def forget_best_score(self) -> None:
-        """The next evaluation replaces the best agent, whatever it scores."""
-        if self.best_agent.exists():
-            best = read_agent(self.best_agent)
-            write_agent(self.best_agent, best["weights"], best["task"], best["step"], -inf)
 
     def write_summary(self, summary: dict[str, Any]) -> None:
         text = json.dumps({"format_version": FORMAT_VERSION} | summary, indent=2)
@@ -152,36 +138,16 @@ class _DumperWithoutAliases(yaml.SafeDumper):
         return True
 
 
-def settings_as_yaml(settings: Settings) -> str:
+def _as_yaml(settings: Settings) -> str:
     config = {"format_version": FORMAT_VERSION} | msgspec.to_builtins(settings)
     return yaml.dump(config, Dumper=_DumperWithoutAliases, sort_keys=False, allow_unicode=True)
 
 
 def check_storable_settings(settings: Settings) -> None:
     try:
-        check_config_text(settings_as_yaml(settings).encode())
+        check_config_text(_as_yaml(settings).encode())
     except (ValueError, RecursionError) as error:
         raise UserError(
             f"The run's config could not be read back: {error}. "
             "Keep large data in a file, and pass its path."
         ) from None
-
-
-def task_to_data(task: Task) -> State:
-    return asdict(task) | {name: space_to_data(getattr(task, name)) for name in _SPACES}
-
-
-def task_from_data(data: State) -> Task:
-    return Task(**data | {name: space_from_data(data[name]) for name in _SPACES})
-
-
-def write_agent(path: Path, weights: State, task: Task, step: int, score: float | None) -> None:
-    write_state(
-        path, {"weights": weights, "task": task_to_data(task), "step": step, "score": score}
-    )
-
-
-def read_agent(path: Path) -> State:
-    stored = read_state(path, "agent")
-    with reading(path):
-        return stored | {"task": task_from_data(stored["task"])}

@@ -1,4 +1,4 @@
-"""Looking at an agent in training: evaluations, callbacks and pictures, none of which alter it."""
+"""Evaluations, callbacks and pictures. They use a copy of the agent, so training cannot notice."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -8,8 +8,6 @@ import numpy as np
 from deeprl.acceleration.hardware import torch_defaults
 from deeprl.agents import Agent
 from deeprl.agents.trained import TrainedAgent
-from deeprl.config.settings import Settings
-from deeprl.envs import Envs
 from deeprl.errors import NotFiniteError
 from deeprl.reports.console import Console
 from deeprl.reports.pictures import draw_pictures
@@ -17,38 +15,37 @@ from deeprl.reports.regret import Regret
 from deeprl.reports.scores import Evaluation
 from deeprl.reports.state_values import value_table
 from deeprl.reports.videos.clip import record_clip
-from deeprl.runs.assembly import acting_agent, final_evaluation_seed, score
+from deeprl.runs.agent_file import read_agent, write_agent
+from deeprl.runs.assembly import acting_agent
 from deeprl.runs.callbacks import Callback, Progress
-from deeprl.runs.evaluation import evaluation_policy
+from deeprl.runs.evaluation import evaluation_policy, final_evaluation_seed, score
 from deeprl.runs.files import write_atomically
-from deeprl.runs.folder import RunFolder, read_agent, write_agent
 from deeprl.runs.global_random import seeded_globals
-from deeprl.runs.stopwatch import Stopwatch
+from deeprl.runs.run import ActiveRun
 from deeprl.seeding import derive_seed
 
 
 class Inspection:
-    """`released` gives a context in which another copy of the environment may be opened."""
+    """`released` gives a context in which another copy of the environment may be opened.
+
+    `each_step` is called throughout an evaluation, so that a signal can end it.
+    """
 
     def __init__(
         self,
-        settings: Settings,
-        folder: RunFolder,
-        envs: Envs,
-        agent: Agent,
-        clock: Stopwatch,
+        run: ActiveRun,
         released: Callable[[], AbstractContextManager[None]],
+        each_step: Callable[[], None],
     ) -> None:
-        self._settings, self._folder, self._envs, self._agent = settings, folder, envs, agent
-        self._clock, self._released = clock, released
-        self._first_observation, self._was_finite = envs.observation, False
+        self._run, self._released, self._each_step = run, released, each_step
+        self._first_observation, self._was_finite = run.envs.observation, False
         self.under_way = False
         """Whether training stands still for an inspection. It stays true after one that failed."""
 
     def frozen_agent(self) -> Agent:
         """A copy that is exactly what `deeprl.load` gives, and whose use cannot alter training."""
-        copy = acting_agent(self._settings, self._envs.task, self._settings.device)
-        copy.load_weights(self._agent.weights())
+        copy = acting_agent(self._run.settings, self._run.envs.task, self._run.settings.device)
+        copy.load_weights(self._run.agent.weights())
         return copy
 
     def refuse_divergence(self) -> None:
@@ -62,19 +59,20 @@ class Inspection:
                 self._was_finite = True
             elif self._was_finite:
                 raise NotFiniteError(
-                    f"A Q-value became NaN or infinite at step {self._envs.steps:,}. "
+                    f"A Q-value became NaN or infinite at step {self._run.envs.steps:,}. "
                     "Try a lower algo.lr."
                 )
 
-    def evaluate(self, seed: int, each_step: Callable[[], None]) -> Evaluation:
+    def evaluate(self, seed: int) -> Evaluation:
         """Score the agent, and keep it as the run's best if it is."""
-        step, task, best = self._envs.steps, self._envs.task, self._folder.best_agent
+        run, settings = self._run, self._run.settings.for_evaluation()
+        step, task, best = run.envs.steps, run.envs.task, run.folder.best_agent
         with self._aside("evaluation"):
             self.refuse_divergence()
             copy = self.frozen_agent()
             try:
                 with self._released():
-                    evaluation = score(copy, self._settings.for_evaluation(), seed, each_step)
+                    evaluation = score(copy, settings, seed, self._each_step)
             except NotFiniteError as error:
                 raise NotFiniteError(f"In the evaluation after step {step:,}: {error}") from None
             if not best.exists() or evaluation.mean >= read_agent(best)["score"]:
@@ -85,9 +83,9 @@ class Inspection:
         self, callbacks: Sequence[Callback], scalars: dict[str, float], final: bool
     ) -> Progress:
         def copy_agent() -> TrainedAgent:
-            return TrainedAgent(self.frozen_agent(), self._envs.task)
+            return TrainedAgent(self.frozen_agent(), self._run.envs.task)
 
-        step, seconds = self._envs.steps, self._clock.seconds()
+        step, seconds = self._run.envs.steps, self._run.clock.seconds()
         progress = Progress(step, seconds, dict(scalars), final, copy_agent)
         with self._aside("callbacks"):
             for callback in callbacks:
@@ -100,16 +98,16 @@ class Inspection:
         with self._aside("pictures"):
             # No name here may hold the example: it may keep a licence for as long as it lives.
             agent = self.frozen_agent()
-            pictures = draw_pictures(agent, self._envs.example, regret)
+            pictures = draw_pictures(agent, self._run.envs.example, regret)
             for name, png in pictures.items():
-                write_atomically(self._folder.path / f"{name}.png", png)
-            console.table(value_table(agent, self._envs.example))
-            if self._settings.log.clip and (gif := self._clip(agent, console)):
+                write_atomically(self._run.folder.path / f"{name}.png", png)
+            console.table(value_table(agent, self._run.envs.example))
+            if self._run.settings.log.clip and (gif := self._clip(agent, console)):
                 pictures["video/clip"] = gif
         return pictures
 
     def _clip(self, agent: Agent, console: Console) -> bytes | None:
-        settings = self._settings.for_evaluation()
+        settings = self._run.settings.for_evaluation()
         with self._released():
             try:
                 seed = final_evaluation_seed(settings.seed)
@@ -122,8 +120,8 @@ class Inspection:
     @contextmanager
     def _aside(self, purpose: str) -> Iterator[None]:
         """For work that is no part of training, neither of its time nor of its random draws."""
-        seed = derive_seed(self._settings.seed, purpose, self._envs.steps)
-        with self._clock.paused(), seeded_globals(seed), torch_defaults():
+        seed = derive_seed(self._run.settings.seed, purpose, self._run.envs.steps)
+        with self._run.clock.paused(), seeded_globals(seed), torch_defaults():
             self.under_way = True
             yield
             self.under_way = False

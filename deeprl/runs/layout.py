@@ -1,5 +1,8 @@
 """The names of the files in a run folder."""
 
+RUNS = "runs"
+"""The folder in which runs go by default."""
+
 CONFIG = "config.yaml"
 SUMMARY = "summary.json"
 EPISODES = "episodes.csv"

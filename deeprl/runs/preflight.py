@@ -12,6 +12,7 @@ from deeprl.config.settings import Settings
 from deeprl.errors import UserError
 from deeprl.networks.convolutional import SHRINK_IMAGES
 from deeprl.processes.cores import runs_at_once
+from deeprl.runs import layout
 
 _DISK_RESERVE_BYTES = 50_000_000
 # Frames of eight games shrank 23 to 155 times in a checkpoint.
@@ -56,7 +57,7 @@ def check_memory(settings: Settings, agent: Agent) -> None:
 def check_disk(settings: Settings, agent: Agent, already_stored: int = 0) -> None:
     replay = agent.replay_bytes() // (_ATARI_COMPRESSION if settings.suite == "atari" else 1)
     needed = max(replay - already_stored, 0) + _DISK_RESERVE_BYTES
-    path = Path(settings.run_dir or "runs").expanduser().absolute()
+    path = Path(settings.run_dir or layout.RUNS).expanduser().absolute()
     existing = next(folder for folder in (path, *path.parents) if folder.exists())
     if needed > (free := shutil.disk_usage(existing).free):
         raise UserError(

@@ -9,6 +9,9 @@ from deeprl.config.settings import Settings
 from deeprl.envs.wrappers import wrapper_name
 from deeprl.errors import UserError, suggest
 
+Trust = str | Collection[str]
+"""Names of packages, in a collection or separated by commas."""
+
 _COMPONENT_PACKAGES = {
     f"deeprl.{name}" for name in ("agents", "learners", "losses", "networks", "policies", "replay")
 }
@@ -42,9 +45,9 @@ def foreign_packages(settings: Settings, *, with_env: bool = True) -> list[str]:
     return sorted({_package(name) for name in _foreign_names(settings, with_env)})
 
 
-def check_trust(settings: Settings, trust: Collection[str], *, with_env: bool = True) -> None:
+def check_trust(settings: Settings, trust: Trust, *, with_env: bool = True) -> None:
     refuse_internals(settings)
-    trusted = {_package(name) for name in trust}
+    trusted = {_package(name) for name in (trust.split(",") if isinstance(trust, str) else trust)}
     needed = foreign_packages(settings, with_env=with_env)
     if not trusted.issuperset(needed):
         names = ",".join(needed)

@@ -14,7 +14,7 @@ from uuid import UUID, uuid4
 
 from deeprl.config.catalog import ConfigDir, folders
 from deeprl.errors import UserError
-from deeprl.processes.imports import lasting_imports
+from deeprl.processes.tuning import tuned_process
 from deeprl.runs import layout
 
 if TYPE_CHECKING:
@@ -70,8 +70,8 @@ class Job:
         if in_worker:
             os.chdir(self.working_directory)
             sys.path += [path for path in self.module_path if path not in sys.path]
-        with lasting_imports() if in_worker and "torch" not in sys.modules else nullcontext():
-            from deeprl.commands.train import train
+        with tuned_process() if in_worker and "torch" not in sys.modules else nullcontext():
+            from deeprl.runs.launch import train
             from deeprl.sweeps.stored_runs import resume_arguments
 
         if (self.folder / layout.CONFIG).exists():

@@ -6,9 +6,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
-from deeprl.commands.train import train
 from deeprl.runs.callbacks import Progress
-from deeprl.runs.starting import Run
+from deeprl.runs.launch import train
+from deeprl.runs.run import Run
 from deeprl.runs.trust import foreign_packages
 from deeprl.testing.probes import ID, PROBES, MaskedActionError, ProbeEnv
 

@@ -1,68 +1,33 @@
-"""Starting a new run, or taking up a stored one."""
+"""From settings to a finished run: starting a new one, or resuming a stored one."""
 
 import gc
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from deeprl.acceleration.hardware import cpu_setup, resolve_hardware
+from deeprl.acceleration.hardware import cpu_setup
 from deeprl.agents import Agent
-from deeprl.agents.trained import TrainedAgent
+from deeprl.config.hardware import resolve_hardware
 from deeprl.config.settings import Settings
 from deeprl.envs import Envs
 from deeprl.errors import UserError
+from deeprl.runs.agent_file import agent_path, forget_score, load_weights, read_agent
 from deeprl.runs.assembly import training_agent, training_envs
 from deeprl.runs.callbacks import Callback
 from deeprl.runs.checkpoints import Checkpoints
 from deeprl.runs.files import config_version, reading
-from deeprl.runs.folder import RunFolder, check_storable_settings, read_agent
+from deeprl.runs.folder import RunFolder, check_storable_settings
 from deeprl.runs.global_random import seeded_globals
 from deeprl.runs.held_out import check_fit, check_numbering, held_out_task
-from deeprl.runs.loading import agent_path, load, load_weights
+from deeprl.runs.history import read_cells
 from deeprl.runs.preflight import check_budget, check_disk, check_memory
-from deeprl.runs.records import Curve, read_cells, read_episodes, read_history
+from deeprl.runs.run import ActiveRun, Run
 from deeprl.runs.stopwatch import Stopwatch
 from deeprl.runs.training import Training
-from deeprl.runs.trust import foreign_packages, refuse_internals
+from deeprl.runs.trust import refuse_internals
 from deeprl.seeding import derive_seed
 from deeprl.types import Task
 
 _LARGE_REPLAY_BYTES = 2**27
-
-
-@dataclass
-class Run:
-    """A finished run."""
-
-    path: Path
-    settings: Settings
-    summary: dict[str, Any]
-
-    @cached_property
-    def agent(self) -> TrainedAgent:
-        return load(self.path, trust=foreign_packages(self.settings))
-
-    @cached_property
-    def history(self) -> dict[str, Curve]:
-        """Each scalar in TensorBoard, such as "episode/return", as arrays of steps and values."""
-        return read_history(self.path)
-
-    @cached_property
-    def episodes(self) -> dict[str, np.ndarray]:
-        """The step, seconds, return, length and each `info/KEY` of the training episodes."""
-        return read_episodes(RunFolder(self.path).episodes)
-
-    def __fspath__(self) -> str:
-        return os.fspath(self.path)
-
-    def __repr__(self) -> str:
-        return f"Run({str(self.path)!r}, eval_return_mean={self.summary['eval_return_mean']:g})"
 
 
 def start(settings: Settings, callbacks: Sequence[Callback] = ()) -> Run:
@@ -79,13 +44,13 @@ def start(settings: Settings, callbacks: Sequence[Callback] = ()) -> Run:
         with folder.locked():
             folder.check_unused()  # again, now that no other process can get in between
             settings = folder.adopt(settings)
-            checkpoints = Checkpoints(folder.checkpoint)
-            Training(settings, folder, envs, agent, clock, checkpoints, callbacks).run(close_envs)
+            run = ActiveRun(settings, folder, envs, agent, clock)
+            Training(run, Checkpoints(folder.checkpoint), callbacks).run(close_envs)
     return Run(folder.path, settings, folder.read_summary())
 
 
 def resume(folder: RunFolder, settings: Settings, callbacks: Sequence[Callback] = ()) -> Run:
-    """Continue the run in `folder`. `settings` are its own, but for what may change."""
+    """Continue the run in `folder`. `settings` are its own, with the user's changes."""
     clock = Stopwatch()
     settings = resolve_hardware(settings)
     check_storable_settings(settings)
@@ -96,8 +61,8 @@ def resume(folder: RunFolder, settings: Settings, callbacks: Sequence[Callback] 
                 Checkpoints(folder.checkpoint).drop_replay()
             if not settings.log.quiet:
                 print(f"{folder.path} is finished. Extend it with steps= above {finished_at}.")
-            return Run(folder.path, settings, folder.read_summary())
-        settings = _continue(folder, settings, clock, callbacks)
+        else:
+            settings = _continue(folder, settings, clock, callbacks)
     return Run(folder.path, settings, folder.read_summary())
 
 
@@ -116,7 +81,7 @@ def _continue(
         check_disk(settings, agent, already_stored=folder.size_bytes())
         if new_held_out := settings.eval.env != folder.read_settings().eval.env:
             settings = folder.adopt_held_out(settings)
-        training = Training(settings, folder, envs, agent, clock, checkpoints, callbacks)
+        training = Training(ActiveRun(settings, folder, envs, agent, clock), checkpoints, callbacks)
         if state is None:
             _take_initial_weights(settings, agent, envs.task)
         else:
@@ -124,7 +89,7 @@ def _continue(
                 agent.load_state_dict(state["agent"])
             training.restore(state)
         if new_held_out:
-            folder.forget_best_score()
+            forget_score(folder.best_agent)
         training.run(close_envs)
     return settings
 

@@ -1,9 +1,13 @@
 """What the caller passes arrives unchanged, and its process is left as it was."""
 
+import gc
+import logging
 import os
 import random
+import signal
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -174,6 +178,47 @@ def test_global_generators_belong_to_the_run_and_the_callers_are_left_alone(trai
     draw()
     deeprl.train(resume=part, steps=300, trust="tests")
     assert outcome(part.path)[0] == outcome(whole.path)[0]
+
+
+def fail_in_a_callback(run):
+    with pytest.raises(ZeroDivisionError):
+        deeprl.train(resume=run, steps=200, callbacks=[lambda _: 1 / 0])
+
+
+def process_state():
+    return {
+        "working directory": Path.cwd(),
+        "variables": dict(os.environ),
+        "module path": list(sys.path),
+        "handlers": [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)],
+        "collector": (gc.isenabled(), gc.get_threshold()),
+        "threads": (torch.get_num_threads(), set(threading.enumerate())),
+        "streams": (sys.stdout, sys.stderr),
+        "logging": (logging.root.level, list(logging.root.handlers)),
+    }
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda run: deeprl.train(algo="random", steps=10, threads=2, env={"workers": 1}),
+        lambda run: deeprl.train(resume=run, steps=200, threads=2),
+        fail_in_a_callback,
+        lambda run: deeprl.evaluate(run, "env.kwargs.max_episode_steps=5"),
+        lambda run: deeprl.play(run, out="a.gif", max_steps=2),
+        lambda run: deeprl.plot(run, out="a.png"),
+        lambda run: deeprl.export(run, "a.onnx"),
+        lambda run: deeprl.sweep("algo=random", "steps=10", "log.clip=false", "seed=1,2", jobs=1),
+    ],
+    ids=["train", "resume", "failure", "evaluate", "play", "plot", "export", "sweep"],
+)
+def test_the_python_interface_leaves_the_process_as_it_found_it(train, call):
+    run = train("steps=100 algo.warmup_steps=0 algo.update_every=50")
+    gc.unfreeze()  # other tests run the command line in this process
+    before = process_state()
+    call(run)
+    assert process_state() == before
+    assert gc.get_freeze_count() == 0
 
 
 def test_the_callers_kind_of_numpy_generator_stays(train):

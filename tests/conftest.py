@@ -1,3 +1,4 @@
+import gc
 import itertools
 
 import pytest
@@ -10,6 +11,10 @@ from tests import probes  # noqa: F401  (registers the probe environments)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 torch.set_num_threads(1)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each collection would search all of torch's objects again
 
 
 @pytest.fixture(autouse=True)

@@ -1,4 +1,4 @@
-"""An environment that fails on request. It imports little, since workers import it too."""
+"""Environments that fail on request. This module imports little, since workers import it too."""
 
 import os
 import signal
@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import gymnasium as gym
+import numpy as np
 
 
 class Fragile(gym.Wrapper):
@@ -39,6 +40,26 @@ class Fragile(gym.Wrapper):
             self.hung = True
             time.sleep(600)
         raise ConnectionError("the simulator is gone")
+
+
+class Faulty(gym.Wrapper):
+    """CartPole, until something goes wrong at its 1,500th step."""
+
+    def __init__(self, fault):
+        super().__init__(gym.make("CartPole-v1"))
+        self.fault, self.steps = fault, 0
+
+    def step(self, action):
+        observation, reward, *rest = self.env.step(action)
+        self.steps += 1
+        if self.steps == 1_500:
+            if self.fault == "exception":
+                raise KeyError("the user's own bug")
+            if self.fault == "crash":
+                os._exit(9)
+            observation = observation * (np.nan if self.fault == "observation" else 1)
+            reward = np.inf if self.fault == "reward" else reward
+        return observation, reward, *rest
 
 
 gym.register("Fragile-v0", Fragile)

@@ -1,7 +1,6 @@
 """Tiny environments whose right answers are known."""
 
 import itertools
-import os
 
 import gymnasium as gym
 import numpy as np
@@ -9,6 +8,7 @@ from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, Tu
 from torch.nn.functional import dropout
 
 from deeprl.networks import MLP
+from tests.fragile import Faulty
 
 
 class OneState(gym.Env):
@@ -216,26 +216,6 @@ class WrongTable(OneState):
         super().__init__()
         self.P = {0: {action: [(0.5, 0, 1.0, False)] for action in range(2)}}
         self.initial_state_distrib = [1.0]
-
-
-class Faulty(gym.Wrapper):
-    """CartPole, until something goes wrong at its 1,500th step."""
-
-    def __init__(self, fault):
-        super().__init__(gym.make("CartPole-v1"))
-        self.fault, self.steps = fault, 0
-
-    def step(self, action):
-        observation, reward, *rest = self.env.step(action)
-        self.steps += 1
-        if self.steps == 1_500:
-            if self.fault == "exception":
-                raise KeyError("the user's own bug")
-            if self.fault == "crash":
-                os._exit(9)
-            observation = observation * (np.nan if self.fault == "observation" else 1)
-            reward = np.inf if self.fault == "reward" else reward
-        return observation, reward, *rest
 
 
 class WithDropout(MLP):

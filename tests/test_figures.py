@@ -1,6 +1,7 @@
 """Numbers in an episode's last info, and episodes.csv as people save it again."""
 
 import csv
+import shutil
 import signal
 
 import gymnasium as gym
@@ -40,8 +41,26 @@ gym.register("Reporting-v0", Reporting)
 REPORTING = "algo=q_learning env=gym env.id=Reporting-v0 steps=800 log.every=10 eval.episodes=20"
 
 
-def test_info_reaches_the_csv_tensorboard_and_the_summary(train, capsys):
-    run = train(REPORTING)
+def train_reporting(run_dir, **settings):
+    quick = "device=cpu threads=1 log.quiet=true log.clip=false eval.every=null"
+    return deeprl.train(*f"{REPORTING} {quick}".split(), run_dir=run_dir, **settings)
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    return train_reporting(tmp_path_factory.mktemp("whole"))
+
+
+@pytest.fixture(scope="module")
+def half(tmp_path_factory):
+    stop = [lambda progress: progress.step == 400 and signal.raise_signal(signal.SIGINT)]
+    with pytest.raises(Interrupted):
+        train_reporting(folder := tmp_path_factory.mktemp("half"), callbacks=stop)
+    return folder
+
+
+def test_info_reaches_the_csv_tensorboard_and_the_summary(whole, capsys):
+    run = whole
     table, success = run.episodes, run.episodes["return"] == 1
     assert set(table) - {"step", "seconds", "return", "length"} == {
         f"info/{key}" for key in ("is_success", "time", "cost", ODD_KEY)
@@ -64,11 +83,10 @@ def test_info_reaches_the_csv_tensorboard_and_the_summary(train, capsys):
 
 
 @pytest.mark.parametrize("checkpoint_every", [26, 333])
-def test_info_resumes_exactly(train, checkpoint_every):
-    whole = train(REPORTING)
+def test_info_resumes_exactly(whole, checkpoint_every):
     stop = [lambda progress: progress.step == checkpoint_every // 10 * 10 + 10 and 1 / 0]
     with pytest.raises(ZeroDivisionError):
-        train(f"{REPORTING} checkpoint.every={checkpoint_every}", run_dir="run", callbacks=stop)
+        train_reporting("run", checkpoint={"every": checkpoint_every}, callbacks=stop)
     resumed = deeprl.train(resume="run")
     assert outcome(resumed.path) == outcome(whole.path)
     assert list(resumed.episodes) == list(whole.episodes)
@@ -101,11 +119,8 @@ def with_decimal_commas(rows):
         {"change": lambda rows: [[*rows[0], "note"], *([*row, "a, b"] for row in rows[1:])]},
     ],
 )
-def test_resume_keeps_every_row_of_a_csv_that_was_saved_again(train, form, tmp_path):
-    whole = train(REPORTING)
-    stop = [lambda progress: progress.step == 400 and signal.raise_signal(signal.SIGINT)]
-    with pytest.raises(Interrupted):
-        train(REPORTING, run_dir="run", callbacks=stop)
+def test_resume_keeps_every_row_of_a_csv_that_was_saved_again(whole, half, form, tmp_path):
+    shutil.copytree(half, "run")
     resaved(tmp_path / "run" / "episodes.csv", **form)
     resumed = deeprl.train(resume="run")
     assert (episodes("run"), curves("run")) == (episodes(whole.path), curves(whole.path))

@@ -125,14 +125,14 @@ def test_environments_that_allow_one_copy_are_told_from_the_rest(env, reason):
     assert Licensed.holders == 0
 
 
-@pytest.mark.parametrize("env", [Licensed, "Licensed-v0", "Shared-v0"])
-def test_a_single_copy_trains_as_an_ordinary_environment_would(train, env):
-    given = {"env": env} if callable(env) else {"env": "gym", "env.id": env}
+def test_a_single_copy_trains_as_an_ordinary_environment_would(train):
     common = "steps=600 algo.warmup_steps=100 algo.update_every=8 eval.every=205 log.clip=true"
-    run = train(common, **given)
-    assert run.settings.env.num_envs == 1
-    assert outcome(run.path) == outcome(train(f"{common} env.num_envs=1", env=Walk).path)
-    assert Licensed.holders == 0
+    ordinary = outcome(train(f"{common} env.num_envs=1", env=Walk).path)
+    for env in Licensed, "Licensed-v0", "Shared-v0":
+        run = train(common, **{"env": env} if callable(env) else {"env": "gym", "env.id": env})
+        assert run.settings.env.num_envs == 1, env
+        assert outcome(run.path) == ordinary, env
+        assert Licensed.holders == 0, env
 
 
 @pytest.mark.parametrize("id", ["Licensed-v0", "Shared-v0"])

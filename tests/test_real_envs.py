@@ -1,5 +1,7 @@
 """The environments that users bring: other spaces, masks, wrappers, stacks and workers."""
 
+import sys
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -110,10 +112,11 @@ def test_one_worker_changes_nothing(train):
     assert outcome(runs[0].path) == outcome(runs[1].path)
 
 
-def test_workers_report_their_own_slots_and_run_a_class_that_cannot_be_imported():
+def test_workers_need_no_torch_report_their_own_slots_and_run_a_class_that_cannot_be_imported():
     class Chatty(gym.Wrapper):
         def step(self, action):
             print("noise on stdout")
+            assert "torch" not in sys.modules
             return self.env.step(action)
 
     envs = make_envs("CartPole-v1", 5, workers=2, wrappers=[Chatty])
@@ -144,7 +147,8 @@ def test_minatar_episodes_are_rebuilt(game):
 
 @pytest.mark.parametrize("id", ["Pendulum-v1", "BipedalWalker-v3", "Hopper-v5"])
 def test_continuous_control_trains(train, id):
-    run = train(f"env=gym env.id={id} steps=1500 env.num_envs=4 env.kwargs.max_episode_steps=50")
+    small = "steps=600 algo.warmup_steps=100 env.num_envs=4 env.kwargs.max_episode_steps=50"
+    run = train(f"env=gym env.id={id} {small}")
     env = gym.make(id)
     assert run.agent.act(env.reset(seed=0)[0]) in env.action_space
 

@@ -26,7 +26,7 @@ def test_a_gif_shows_the_whole_episode_to_its_last_state(train):
 
 
 def test_an_mp4_with_q_values_has_every_step_at_the_environments_rate(train):
-    run = train("steps=16")
+    run = train("steps=200 algo.warmup_steps=100")
     played = deeprl.play(run, out="a.mp4", q_values=True, episodes=2, max_steps=12)
     with av.open("a.mp4") as video:
         frames = list(video.decode(video=0))

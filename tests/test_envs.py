@@ -82,7 +82,7 @@ def test_episodes_in_progress_are_rebuilt(id):
 
 
 def test_an_episode_that_never_ends_is_forgotten_and_starts_anew(monkeypatch):
-    monkeypatch.setattr("deeprl.envs.journals._FEWEST_KEPT", 100)
+    monkeypatch.setattr("deeprl.envs.engines.journals._FEWEST_KEPT", 100)
     envs = make_envs("OneState-v0", kwargs={"max_episode_steps": -1})
     random_steps(envs, 5_000)
     assert len(envs._journals.slots[0].actions) <= 1_100 and envs.state_dict()["actions"] is None
@@ -91,7 +91,7 @@ def test_an_episode_that_never_ends_is_forgotten_and_starts_anew(monkeypatch):
 
 
 def test_a_long_episode_with_an_end_is_still_rebuilt(monkeypatch):
-    monkeypatch.setattr("deeprl.envs.journals._FEWEST_KEPT", 100)
+    monkeypatch.setattr("deeprl.envs.engines.journals._FEWEST_KEPT", 100)
     envs = make_envs("OneState-v0", kwargs={"max_episode_steps": 3_000})
     random_steps(envs, 2_900)
     assert envs.load_state_dict(envs.state_dict())
@@ -113,7 +113,8 @@ def test_an_episode_carries_the_numbers_of_its_last_info(workers):
 
 def test_parallel_evaluation_does_not_favour_short_episodes():
     envs = make_envs("CartPole-v1", 2)
-    envs.envs[0]._max_episode_steps, envs.envs[1]._max_episode_steps = 1, 5
+    short, long = envs._copies.envs
+    short._max_episode_steps, long._max_episode_steps = 1, 5
     _, lengths = play(RandomAgent(envs.task), envs, episodes=6)
     assert sorted(lengths) == [1, 1, 1, 5, 5, 5]
 

@@ -250,7 +250,7 @@ def test_what_a_constructor_draws_is_the_same_in_every_copy(draw):
 
     def maps(seed, construction_seed):
         envs = make_envs(id, 3, seed, construction_seed=construction_seed)
-        return {env.unwrapped.map for env in envs.envs}
+        return {env.unwrapped.map for env in envs._copies.envs}
 
     id = id_of(Drawn)
     assert len(maps(0, 0) | maps(1, 0)) == 1

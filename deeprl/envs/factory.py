@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from deeprl.envs import specs
-from deeprl.envs.atari import AtariEnvs
 from deeprl.envs.base import Envs
 from deeprl.envs.blueprint import Blueprint
-from deeprl.envs.engines import open_envs
+from deeprl.envs.engines.atari import AtariEnvs
+from deeprl.envs.engines.dispatch import open_envs
 from deeprl.envs.lookup import find_spec
 from deeprl.envs.masks import Masks
 from deeprl.envs.probe import SingleCopy, cached_probe, has_process_each, too_many_copies

@@ -9,7 +9,7 @@ from gymnasium.envs.registration import EnvSpec
 from deeprl.envs import specs
 from deeprl.envs.base import Envs
 from deeprl.envs.blueprint import Blueprint
-from deeprl.envs.engines import open_envs
+from deeprl.envs.engines.dispatch import open_envs
 from deeprl.envs.functions import IsVectorError
 from deeprl.envs.lookup import find_spec
 from deeprl.envs.single_copy import why_single

@@ -9,7 +9,7 @@ import numpy as np
 
 from deeprl.config.settings import Settings
 from deeprl.envs import Envs, make_envs
-from deeprl.envs.atari import AtariEnvs
+from deeprl.envs.engines.atari import AtariEnvs
 from deeprl.envs.lookup import find_spec
 from deeprl.envs.specs import emulator_options, is_atari
 from deeprl.errors import UserError

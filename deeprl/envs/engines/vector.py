@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from deeprl.envs.blueprint import Blueprint
-from deeprl.envs.checked_vector import CheckedVector
 from deeprl.envs.checks import errors_explained
-from deeprl.envs.journaled import JournaledEnvs
-from deeprl.envs.raw_step import RawStep, View, take_rows
+from deeprl.envs.engines.checked_vector import CheckedVector
+from deeprl.envs.engines.journaled import JournaledEnvs
+from deeprl.envs.engines.raw_step import RawStep, View, take_rows
 from deeprl.types import Step
 
 

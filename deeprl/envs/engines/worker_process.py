@@ -5,8 +5,8 @@ import pickle
 
 import numpy as np
 
-from deeprl.envs.copies import Copies
-from deeprl.envs.raw_step import RawStep, View
+from deeprl.envs.engines.copies import Copies
+from deeprl.envs.engines.raw_step import RawStep, View
 from deeprl.types import Task
 
 _copies: Copies

@@ -9,10 +9,10 @@ import cloudpickle
 import gymnasium as gym
 import numpy as np
 
-from deeprl.envs import worker_process
 from deeprl.envs.blueprint import Blueprint
-from deeprl.envs.journaled import JournaledEnvs
-from deeprl.envs.raw_step import RawStep, View, join_views
+from deeprl.envs.engines import worker_process
+from deeprl.envs.engines.journaled import JournaledEnvs
+from deeprl.envs.engines.raw_step import RawStep, View, join_views
 from deeprl.errors import UserError
 from deeprl.processes.remote import ProcessDiedError, Remote
 

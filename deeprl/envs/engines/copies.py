@@ -9,9 +9,9 @@ import numpy as np
 
 from deeprl.envs.blueprint import Blueprint
 from deeprl.envs.checks import checked_reset, checked_step, explained, info_numbers
+from deeprl.envs.engines.raw_step import RawStep, View
 from deeprl.envs.masks import TRIAL_STEPS, MaskReader, has_mask, mask_method
 from deeprl.envs.observations import Observations
-from deeprl.envs.raw_step import RawStep, View
 from deeprl.envs.wrappers import RAW_REWARD
 from deeprl.errors import UserError
 

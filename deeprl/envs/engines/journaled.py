@@ -9,8 +9,8 @@ from itertools import accumulate
 import numpy as np
 
 from deeprl.envs.base import Envs
-from deeprl.envs.journals import Journals
-from deeprl.envs.raw_step import RawStep, View
+from deeprl.envs.engines.journals import Journals
+from deeprl.envs.engines.raw_step import RawStep, View
 from deeprl.errors import UserError
 from deeprl.trees import leaves
 from deeprl.types import State, Step

@@ -2,12 +2,10 @@
 
 from collections.abc import Mapping
 
-import gymnasium as gym
-
 from deeprl.envs.blueprint import Blueprint
-from deeprl.envs.copies import Copies
-from deeprl.envs.journaled import JournaledEnvs
-from deeprl.envs.raw_step import RawStep, View
+from deeprl.envs.engines.copies import Copies
+from deeprl.envs.engines.journaled import JournaledEnvs
+from deeprl.envs.engines.raw_step import RawStep, View
 
 
 class SerialEnvs(JournaledEnvs):
@@ -17,14 +15,10 @@ class SerialEnvs(JournaledEnvs):
         self.single_copy, self._copies = blueprint.single_copy, Copies(blueprint, num_envs)
         super().__init__([num_envs], seed, skip_first_seed=True)
 
-    @property
-    def envs(self) -> list[gym.Env]:
-        return self._copies.envs
-
     def _open(self) -> View:
         view = self._copies.open()
         self.task, self._time_limit = self._copies.task, self._copies.time_limit
-        self.example = self.envs[0]
+        self.example = self._copies.envs[0]
         return view
 
     def _close(self) -> None:

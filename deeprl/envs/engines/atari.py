@@ -8,8 +8,8 @@ from ale_py import ALEInterface, LoggerMode
 from ale_py.vector_env import AtariVectorEnv
 from gymnasium.vector import AutoresetMode
 
-from deeprl.envs.journaled import JournaledEnvs
-from deeprl.envs.raw_step import RawStep, View
+from deeprl.envs.engines.journaled import JournaledEnvs
+from deeprl.envs.engines.raw_step import RawStep, View
 from deeprl.errors import UserError
 from deeprl.types import Task
 

@@ -2,9 +2,9 @@
 
 from deeprl.envs.base import Envs
 from deeprl.envs.blueprint import Blueprint
-from deeprl.envs.serial import SerialEnvs
-from deeprl.envs.vector import VectorEnvs
-from deeprl.envs.workers import WorkerEnvs
+from deeprl.envs.engines.serial import SerialEnvs
+from deeprl.envs.engines.vector import VectorEnvs
+from deeprl.envs.engines.workers import WorkerEnvs
 from deeprl.errors import UserError
 
 

@@ -18,11 +18,11 @@ from deeprl.envs.checks import (
     five_parts,
     info_numbers,
 )
+from deeprl.envs.engines.raw_step import View, take_rows
 from deeprl.envs.global_generators import GlobalGenerators
 from deeprl.envs.masks import MASK_METHOD, TRIAL_STEPS, MaskReader, has_mask
 from deeprl.envs.observations import Observations
 from deeprl.envs.randomness import OwnRandomness
-from deeprl.envs.raw_step import View, take_rows
 from deeprl.envs.wrappers import refuse_normalizer
 from deeprl.spaces import space_tree
 from deeprl.trees import Tree, leaves, tree_map

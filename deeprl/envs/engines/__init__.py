@@ -1,0 +1,1 @@
+"""The ways to step many copies: in turn, in workers, in a VectorEnv or in the emulator."""

@@ -37,3 +37,7 @@ def require_extra(package: str, extra: str) -> None:
 def import_extra(module: str, extra: str) -> Any:
     require_extra(module.partition(".")[0], extra)
     return import_module(module)
+
+
+def diverged(what: str, step: int) -> NotFiniteError:
+    return NotFiniteError(f"{what} became NaN or infinite at step {step:,}. Try a lower algo.lr.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
@@ -88,6 +88,7 @@ class Step:
     """One transition in each parallel environment. Every array's first axis is the slot."""
 
     observation: Tree
+    """What the agent saw."""
     action: np.ndarray
     """Counted from zero. Factored actions have a column for each dimension."""
     reward: np.ndarray
@@ -99,23 +100,39 @@ class Step:
     truncated: np.ndarray
     """The episode was cut short: the next state keeps its value."""
     mask: np.ndarray | None = None
+    """True for each allowed action, or None if all are allowed."""
     next_mask: np.ndarray | None = None
+    """The same for `next_observation`."""
     finished: Sequence[Episode] = ()
+    """The episodes that ended with this step."""
+    extras: dict[str, np.ndarray] | None = None
+    """Fields that parts have added. They are stored with the step, and return in `Batch.extras`."""
+
+    def with_extras(self, **arrays: np.ndarray) -> Step:
+        """A copy with more fields, each with a row for every slot. Add them to every step."""
+        return replace(self, extras=(self.extras or {}) | arrays)
 
 
 class Batch(NamedTuple):
     """Transitions to learn from. The target is `reward + discount * value(next_observation)`."""
 
     observation: Tree
+    """What the agent saw, in the environment's own dtype."""
     action: Tensor
+    """Counted from zero. Factored actions have a column for each dimension."""
     reward: Tensor
     """The discounted sum over up to n steps."""
     discount: Tensor
     """γ to the power of the number of steps summed, or 0 after a terminal state."""
     next_observation: Tree
+    """What it saw after the steps that `reward` sums."""
     mask: Tensor | None = None
+    """True for each allowed action, or None if all are allowed."""
     next_mask: Tensor | None = None
+    """The same for `next_observation`."""
     weight: Tensor | None = None
     """Importance weights, where sampling was not uniform."""
     number: Tensor | None = None
     """Which transitions of the replay these are."""
+    extras: dict[str, Tensor] | None = None
+    """The `Step.extras` of each sample's first step, and any fields that parts add later."""

@@ -9,7 +9,7 @@ from deeprl.targets import max_value, taken
 class AdvantageLoss:
     """½δ², with the target r + γ max Q⁻(s', ·) − α [max Q⁻(s, ·) − Q⁻(s, a)]."""
 
-    replayable = True  # it is all tensor operations, so it may run as a graph
+    recordable = True  # it is all tensor operations, so it may run as a graph
 
     def __init__(self, alpha: float = 0.5):
         self.alpha = alpha

@@ -60,11 +60,11 @@ def test_replay_refuses_steps_that_it_could_not_give_back():
 def test_a_window_stops_before_a_mistake_until_that_is_cleared():
     buffer = ReplayBuffer(TASK, 10, 0.5, 3, Everything())
     for time, mistake in enumerate([True, False, True, False]):
-        buffer.add(step(np.array([[time]]), np.array([[time + 1]])), np.array([mistake]))
+        buffer.add(step(np.array([[time]]), np.array([[time + 1]])), torch.tensor([mistake]))
     batch = buffer.sample(4)
     assert batch.next_observation.flatten().tolist() == [2, 2, 4, 4]
     assert batch.discount.tolist() == [0.25, 0.5, 0.25, 0.5]
-    buffer.mark_mistakes(batch, torch.tensor([False, True, False, False]))
+    buffer.feedback(batch, None, torch.tensor([False, True, False, False]))
     assert buffer.sample(4).next_observation.flatten().tolist() == [1, 4, 4, 4]
 
 
@@ -91,7 +91,7 @@ def agent_with(replay, **options):
 def test_agent_and_replay_have_one_gamma(agents, replays):
     agent = agent_with(ReplayBuffer(TASK, 10, replays), gamma=agents)
     agent.observe(step(np.zeros((1, 1)), np.ones((1, 1))))
-    assert agent.replay.sample(1).discount.item() == pytest.approx(0.9)
+    assert agent.experience.sample(1).discount.item() == pytest.approx(0.9)
 
 
 def test_settings_that_would_be_ignored_are_refused(train):

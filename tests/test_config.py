@@ -206,7 +206,7 @@ def test_overrides_do_not_reach_the_next_run():
 
 def test_a_new_target_sheds_the_old_ones_arguments(train):
     run = train("steps=1100 algo.optimizer._target_=torch.optim.Adagrad")
-    assert isinstance(run.agent.agent.learner.optimizer, torch.optim.Adagrad)
+    assert isinstance(run.agent.agent.learner.descent.optimizer, torch.optim.Adagrad)
 
 
 def test_the_atari_recipe_grows_with_the_budget():

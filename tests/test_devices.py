@@ -37,8 +37,8 @@ def meta_agent(overrides):
     agent = training_agent(settings, envs)
     actions = np.zeros((envs.task.num_envs, *envs.task.choices.shape[:-1]), np.int64)
     for _ in range(3):
-        agent._seen.load(envs.observation)
-        agent._remember(envs.step(actions if envs.mask is None else envs.mask.argmax(-1)))
+        agent.actor.look_at(envs.observation)
+        agent.experience.add(envs.step(actions if envs.mask is None else envs.mask.argmax(-1)))
     agent.steps = 96
     return agent
 
@@ -58,14 +58,15 @@ def test_a_replay_that_does_not_fit_the_device_stays_on_the_host(monkeypatch):
     monkeypatch.setattr("deeprl.replay.buffer.fits_on", lambda device, size: False)
     agent = meta_agent("env=taxi algo.mistake_gap=null")
     agent.update()
-    assert agent.replay.device.type == "cpu" and agent._unchecked.loss.is_meta
+    assert agent.experience.source.device.type == "cpu"
+    assert agent.learner.monitor.latest.loss.is_meta
 
 
 def test_batches_delivered_from_the_host_teach_the_same(monkeypatch):
     direct = trained_briefly("algo=rainbow env=taxi")
-    monkeypatch.setattr("deeprl.agents.q_agent._shares_device", lambda replay, device: False)
+    monkeypatch.setattr("deeprl.experience.connection._shares_device", lambda *_: False)
     delivered = trained_briefly("algo=rainbow env=taxi")
-    assert delivered.graphs["update"].replaying and delivered._delivered.tensors
+    assert delivered.graphs["update"].recorded and delivered.experience._inbox.tensors
     torch.testing.assert_close(delivered.network.state_dict(), direct.network.state_dict())
 
 
@@ -76,7 +77,7 @@ def test_cuda_graphs_equal_eager_updates(overrides):
     # Atomic adds round in any order, and a large ε keeps Adam from magnifying that.
     common = f"{overrides} device=cuda precision=float32 algo.optimizer.eps=1e-3"
     eager, replayed = (trained_briefly(f"{common} graphs={on}") for on in ("false", "true"))
-    assert replayed.graphs["update"].replaying and replayed.graphs["act"].replaying
+    assert replayed.graphs["update"].recorded and replayed.graphs["act"].recorded
     torch.testing.assert_close(
         replayed.network.state_dict(), eager.network.state_dict(), rtol=1e-2, atol=1e-3
     )

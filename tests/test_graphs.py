@@ -18,7 +18,7 @@ CPU = torch.device("cpu")
 @pytest.mark.parametrize("overrides", NETWORK_CASES)
 def test_graphs_give_the_same_bits_as_eager_calls(overrides):
     eager, replayed = (trained_briefly(f"{overrides} graphs={on}") for on in ("false", "true"))
-    assert replayed.graphs["update"].replaying and replayed.graphs["act"].replaying
+    assert replayed.graphs["update"].recorded and replayed.graphs["act"].recorded
     torch.testing.assert_close(
         replayed.network.state_dict(), eager.network.state_dict(), rtol=0, atol=0
     )
@@ -26,13 +26,13 @@ def test_graphs_give_the_same_bits_as_eager_calls(overrides):
 
 
 class OptedIn(WithDropout):
-    replayable = True
+    recordable = True
 
 
 def test_a_users_layer_that_opts_in_is_replayed_with_its_dropout():
     overrides = f"algo.encoder._target_={__name__}.OptedIn"
     agent = trained_briefly(overrides)
-    assert agent.graphs["update"].replaying
+    assert agent.graphs["update"].recorded
     assert not torch.equal(agent.graphs["act"]().clone(), agent.graphs["act"]())
 
 
@@ -73,7 +73,7 @@ def test_a_replay_keeps_every_argument_of_an_operation(function):
     for _ in range(6):
         x.uniform_(-9, 9, generator=generator)
         torch.testing.assert_close(graph(), function(x), rtol=0, atol=0)
-    assert graph.replaying
+    assert graph.recorded
 
 
 @pytest.mark.parametrize(
@@ -179,7 +179,7 @@ class GlobalLoss(TDLoss):
 def test_a_users_python_state_is_never_frozen(train, override, capsys):
     runs = [train(f"{override} steps=2500 graphs={on} log.quiet=false") for on in (True, False)]
     assert outcome(runs[0].path) == outcome(runs[1].path)
-    assert capsys.readouterr().out.count("does not set replayable = True") == 1
+    assert capsys.readouterr().out.count("does not set recordable = True") == 1
 
 
 def test_a_users_hook_on_one_of_our_layers_runs_every_time():

@@ -53,7 +53,7 @@ def test_learner_applies_weights_and_clips():
         learner = Learner(q, TDLoss(), torch.optim.SGD, lr=0.1, **options)
         learner.update(one_transition(weight=weight))
         assert q.weight[0, 1].item() == pytest.approx(expected)
-        assert learner.metrics()["grad_norm"] == pytest.approx(4 * weight)
+        assert learner.monitor.metrics()["grad_norm"] == pytest.approx(4 * weight)
 
 
 def test_one_linear_q_step_matches_a_calculation_by_hand():
@@ -109,7 +109,9 @@ def test_periods_count_environment_steps(num_envs):
             learner.target.head.bias.zero_()
     assert len(syncs) == 5
     assert all(0 <= step - 501 * k < 10 + num_envs for k, step in enumerate(syncs))
-    assert learner.optimizer.state_dict()["state_steps"][0] == (agent.steps - num_envs) // 10
+    assert (
+        learner.descent.optimizer.state_dict()["state_steps"][0] == (agent.steps - num_envs) // 10
+    )
 
 
 def test_adam_equals_torchs():
@@ -155,5 +157,7 @@ def test_the_moments_of_a_dead_unit_reach_zero(optimizer):
     for step in range(1_100):  # from here on, action 1 gets no gradient
         learner.advance(step)
         learner.update(one_transition(action=0))
-    moments = [x for x in tree_leaves(learner.optimizer.state_dict()) if np.shape(x) == (2, 2)]
+    moments = [
+        x for x in tree_leaves(learner.descent.optimizer.state_dict()) if np.shape(x) == (2, 2)
+    ]
     assert moments[0][0, 1] == 0 and moments[0][0, 0] != 0

@@ -59,6 +59,7 @@ def test_beta_rises_to_one_over_the_run():
     sampler = PrioritizedSampler(alpha=1.0, beta=0.4, steps=4)
     sampler.attach(8, CPU)
     sampler.track(0, 2)
+    sampler.advance(2)
     sampler.prioritize(torch.tensor([0, 1]), torch.tensor([1.0, 4.0]))
     assert draw(sampler, 100, 0, 2)[1].min() == pytest.approx(4**-0.7, rel=1e-5)
 

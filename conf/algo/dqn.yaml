@@ -7,6 +7,7 @@ defaults:
   - targets: greedy
   - optimizer: adam
   - policy: epsilon_greedy
+  - addons: []
   - replay: uniform
   - /preset/dqn: ${suite}
   - optional /tuning/dqn: ${env}

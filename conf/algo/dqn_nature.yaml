@@ -6,6 +6,7 @@ defaults:
   - targets: greedy
   - optimizer: adam
   - policy: epsilon_greedy
+  - addons: []
   - replay: uniform
   - /preset/dqn_nature: ${suite}
   - optional /tuning/dqn_nature: ${env}

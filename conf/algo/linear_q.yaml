@@ -6,6 +6,7 @@ defaults:
   - targets: greedy
   - optimizer: adam
   - policy: epsilon_greedy
+  - addons: []
   - replay: uniform
   - /preset/linear_q: ${suite}
   - optional /tuning/linear_q: ${env}

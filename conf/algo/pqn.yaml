@@ -4,6 +4,7 @@ defaults:
   - loss: returns
   - optimizer: adam
   - policy: epsilon_greedy
+  - addons: []
   - /preset/pqn: ${suite}
   - optional /tuning/pqn: ${env}
   - _self_

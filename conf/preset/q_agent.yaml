@@ -19,4 +19,3 @@ algo:
     target_mix: 1.0 # below 1, a soft update
     max_grad_norm: null # gradient clipping
     final_lr_share: 1.0 # the share of lr that is left at the end
-    decay_share: 1.0 # the share of the run over which lr falls

@@ -1,4 +1,4 @@
-"""Record a function's kernels once, then replay them without its Python."""
+"""Record a function's kernels once, then rerun them without its Python."""
 
 import gc
 from collections.abc import Callable, Iterable, Sequence
@@ -18,12 +18,13 @@ _HOOKS = "_forward_pre_hooks", "_forward_hooks", "_backward_pre_hooks", "_backwa
 class Graph(Generic[T]):
     """Calls `function`, which takes its inputs from tensors that are updated in place.
 
-    After a few calls it is replayed instead: as a CUDA graph on a GPU, and on a CPU as a flat list
-    of the same kernels, with the same bits as a result. Each replay overwrites the last result.
+    After a few calls it is rerun from a recording instead: as a CUDA graph on a GPU, and on a CPU
+    as a flat list of the same kernels, with the same bits as a result. Each rerun overwrites the
+    last result.
 
-    A function that cannot be replayed is simply called, and `refusal` says why: it reads a tensor
+    A function that cannot be recorded is simply called, and `refusal` says why: it reads a tensor
     in Python, it does not do the same twice, or one of the `components` whose code it runs is a
-    user's and does not say `replayable = True`.
+    user's and does not say `recordable = True`. `enabled=None` means on a CPU only.
     """
 
     def __init__(
@@ -31,16 +32,17 @@ class Graph(Generic[T]):
         function: Callable[[], T],
         device: torch.device,
         components: Sequence[Any] = (),
-        enabled: bool = True,
+        enabled: bool | None = True,
     ) -> None:
         self._function, self._device = function, device
         self._components = components
+        enabled = device.type == "cpu" if enabled is None else enabled
         self.refusal = None if enabled else _OFF
         self.reset()
 
     @property
-    def replaying(self) -> bool:
-        return self._replay is not None
+    def recorded(self) -> bool:
+        return self._rerun is not None
 
     def notes(self, subject: str) -> list[str]:
         """What to tell the user, if a graph was wanted and refused."""
@@ -49,13 +51,13 @@ class Graph(Generic[T]):
 
     def reset(self) -> None:
         """Record anew, because tensors that the function uses may have been replaced."""
-        self._replay: Callable[[], T] | None = None
+        self._rerun: Callable[[], T] | None = None
         self._called = False
         self._outline: list[Any] | None = None
 
     def __call__(self) -> T:
-        if self._replay is not None:
-            return self._replay()
+        if self._rerun is not None:
+            return self._rerun()
         if self.refusal:
             return self._function()
         if not self._called:  # the first call may set things up
@@ -73,10 +75,10 @@ class Graph(Generic[T]):
         elif self._outline != recording.outline:
             self.refusal = "it does not run the same operations each time"
         elif self._device.type == "cuda" and recording.operations:  # CUDA warns of an empty graph
-            self._replay = lambda: self._capture(recording.generators.values())
+            self._rerun = lambda: self._capture(recording.generators.values())
         else:
             kernels = list(map(as_kernel, recording.operations))
-            self._replay = lambda: _run(kernels, result)
+            self._rerun = lambda: _run(kernels, result)
         return result
 
     def _capture(self, generators: Iterable[torch.Generator]) -> T:
@@ -84,22 +86,30 @@ class Graph(Generic[T]):
         with torch.cuda.device(self._device):
             graph = torch.cuda.CUDAGraph()
             for generator in generators:
-                graph.register_generator_state(generator)  # or each replay would repeat its noise
+                graph.register_generator_state(generator)  # or each rerun would repeat its noise
             with torch.cuda.graph(graph, stream=torch.cuda.Stream()):
                 result = self._function()
-        self._replay = lambda: _run([graph.replay], result)
-        return self._replay()  # capturing ran nothing
+        self._rerun = lambda: _run([graph.replay], result)
+        return self._rerun()  # capturing ran nothing
+
+
+class Graphs(dict[str, Graph[Any]]):
+    """An agent's graphs, by name."""
+
+    def reset(self) -> None:
+        for graph in self.values():
+            graph.reset()
 
 
 def _unknown_code(components: Sequence[Any]) -> str | None:
-    """A replay would skip its Python, in which anything may happen once in a while."""
+    """A rerun would skip its Python, in which anything may happen once in a while."""
     for component in components:
         hooks = [hook for name in _HOOKS for hook in getattr(component, name, {}).values()]
         for code in component, *hooks:
             owner = getattr(code, "__self__", code)  # of a bound method
-            if is_users(owner) and not getattr(owner, "replayable", False):
+            if is_users(owner) and not getattr(owner, "recordable", False):
                 name = getattr(owner, "__name__", type(owner).__name__)
-                return f"{name} does not set replayable = True"
+                return f"{name} does not set recordable = True"
     return None
 
 

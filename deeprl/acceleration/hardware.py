@@ -34,12 +34,9 @@ def memory_bytes() -> int:
 
 
 @contextmanager
-def cpu_setup(threads: int) -> Iterator[None]:
+def torch_threads(threads: int) -> Iterator[None]:
     before = torch.get_num_threads()
     torch.set_num_threads(threads)
-    # Once it has freed a block this large, glibc keeps smaller ones for reuse. Otherwise every
-    # batch of images is paged in afresh, which costs a quarter of an update.
-    torch.empty(31 * 2**20, dtype=torch.uint8)
     try:
         yield
     finally:

@@ -14,7 +14,7 @@ _READS = {"numpy", "tolist", "__array__", "__dlpack__"}
 
 
 class Recording(Interception):
-    """Each kernel is bound to the very tensors that it used, so a view needs no replay."""
+    """Each kernel is bound to the very tensors that it used, so a view needs no kernel."""
 
     def __init__(self, device: torch.device) -> None:
         super().__init__()

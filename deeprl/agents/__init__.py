@@ -1,5 +1,6 @@
 """Agents: what the training loop drives."""
 
+from deeprl.agents.actor import Actor
 from deeprl.agents.auto import AutoAgent
 from deeprl.agents.base import Agent
 from deeprl.agents.linear_sarsa import LinearSarsa
@@ -15,6 +16,7 @@ from deeprl.agents.tabular.q_learning import QLearning
 from deeprl.agents.tabular.sarsa import Sarsa
 
 __all__ = [
+    "Actor",
     "Agent",
     "AutoAgent",
     "DoubleQLearning",

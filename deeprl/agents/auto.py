@@ -16,10 +16,10 @@ class AutoAgent(Agent):
     """
 
     def state_dict(self) -> State:
-        return state_of(self, own_attributes(self))
+        return {name: state_of(self, name) for name in own_attributes(self)}
 
     def load_state_dict(self, state: State) -> None:
-        restore(self, state)
+        AutoAgent.load_weights(self, state)
 
     def weights(self) -> State:
         """All but optimisers, generators, deques, and numbers that the constructor was given."""
@@ -30,7 +30,8 @@ class AutoAgent(Agent):
             if not (isinstance(value, (*GENERATORS, deque)) or hasattr(value, "param_groups"))
             and not (name in given and isinstance(value, int | float))
         ]
-        return state_of(self, names)
+        return {name: state_of(self, name) for name in names}
 
     def load_weights(self, weights: State) -> None:
-        restore(self, weights)
+        for name, stored in weights.items():
+            restore(self, name, stored)

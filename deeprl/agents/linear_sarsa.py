@@ -1,7 +1,6 @@
 """True online SARSA(λ) (van Seijen and Sutton 2014) with Q(s, a) = w · φ(s, a)."""
 
 from math import isfinite
-from typing import Any
 
 import numpy as np
 import torch
@@ -11,6 +10,7 @@ from deeprl.acceleration import Graph, Inbox
 from deeprl.agents.base import Agent, require_one_env
 from deeprl.errors import NotFiniteError
 from deeprl.networks import Encoder
+from deeprl.parts import Schedule, all_parts
 from deeprl.parts.schedules import can_adapt, linear
 from deeprl.policies import Policy
 from deeprl.policies.base import refuse_counts
@@ -26,6 +26,7 @@ class LinearSarsa(Agent):
     """
 
     on_policy = True
+    checkpointed = ("policy", "encoder", "w", "z", "_q_old", "_next", "_largest_norm", "_td_error")
 
     def __init__(
         self,
@@ -49,8 +50,9 @@ class LinearSarsa(Agent):
         self.z = np.zeros_like(self.w)
         self._largest_norm = self._td_error = self._q_old = 0.0
         self._next: tuple[np.ndarray, np.ndarray] | None = None
-        self._seen = Inbox(torch.device("cpu"))
-        self._phi = Graph(self._encode, self._seen.device, list(encoder.modules()), graphs)
+        self._observation = Inbox(torch.device("cpu"))
+        self._phi = Graph(self._encode, self._observation.device, all_parts(encoder), graphs)
+        self._advance = Schedule(self)
 
     def learn(self, x: np.ndarray, a: int, r: float, gamma: float, q_next: float) -> None:
         w, z, alpha, fade = self.w, self.z, self._step_size(x), self.gamma * self.trace_decay
@@ -65,14 +67,16 @@ class LinearSarsa(Agent):
 
     def act(self, observation: Tree, mask: np.ndarray | None) -> np.ndarray:
         if self._next is None:
-            self._next = self._look(observation, mask)
+            self._next = self._features_and_action(observation, mask)
         return self._next[1]
 
     def observe(self, step: Step) -> None:
         assert self._next is not None, "act() comes first"
-        self.policy.step += 1
+        self._advance(self.policy.step + 1)
         x = self._next[0]
-        x_next, a_next = self._next = self._look(step.next_observation, step.next_mask)
+        x_next, a_next = self._next = self._features_and_action(
+            step.next_observation, step.next_mask
+        )
         gamma = 0.0 if step.terminated.item() else self.gamma
         self.learn(x, step.action.item(), step.reward.item(), gamma, self.w[a_next.item()] @ x_next)
         if not isfinite(self._td_error) or abs(self._td_error) > 1e100:
@@ -95,7 +99,7 @@ class LinearSarsa(Agent):
 
     def metrics(self) -> dict[str, float]:
         lr = linear(*self._lr_schedule, self.policy.step)
-        return {"td_error": abs(self._td_error), "lr": lr} | self.policy.metrics()
+        return {"td_error": abs(self._td_error), "lr": lr} | super().metrics()
 
     def notes(self) -> list[str]:
         return self._phi.notes("The encoder")
@@ -108,31 +112,21 @@ class LinearSarsa(Agent):
         self.encoder.load_state_dict(weights["encoder"])
         self._phi.reset()
 
-    def parts(self) -> dict[str, Any]:
-        return {"policy": self.policy}
-
-    def components(self) -> list[Any]:
-        return [*super().components(), *self.encoder.modules()]
-
-    def state_dict(self) -> State:
-        memory = self.z, self._q_old, self._next, self._largest_norm, self._td_error
-        return super().state_dict() | self.weights() | {"memory": memory}
-
     def load_state_dict(self, state: State) -> None:
         super().load_state_dict(state)
-        self.load_weights(state)
-        self.z[:], self._q_old, self._next, self._largest_norm, self._td_error = state["memory"]
+        self._phi.reset()
 
-    def _look(self, observation: Tree, mask: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-        """A state's features, and the action to take in it."""
-        self._seen.load(observation)
+    def _features_and_action(
+        self, observation: Tree, mask: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        self._observation.load(observation)
         if can_adapt(*self._lr_schedule, self.policy.step):
-            self.encoder.observe(self._seen.tensors)
+            self.encoder.observe(self._observation.tensors)
         x = self._phi().numpy().astype(np.float64)
         return x[0], self.policy(x @ self.w.T, mask)
 
     def _encode(self) -> torch.Tensor:
-        return self.encoder(self._seen.tensors)
+        return self.encoder(self._observation.tensors)
 
     def _step_size(self, x: np.ndarray) -> float:
         self._largest_norm = max(self._largest_norm, x @ x)

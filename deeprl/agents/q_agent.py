@@ -1,32 +1,32 @@
 """Q-learning with a function approximator: DQN, its variants, and linear Q."""
 
-from typing import Any
-
 import numpy as np
-import torch
+from torch import nn
 
-from deeprl.acceleration import Inbox
-from deeprl.agents.network_agent import NetworkAgent, step_fields
-from deeprl.errors import UserError
+from deeprl.acceleration import Graph, Graphs
+from deeprl.agents.actor import Actor
+from deeprl.agents.base import Agent
+from deeprl.experience import Experience, connect
 from deeprl.learners import Learner
-from deeprl.losses import LossTerms, ReturnLoss
+from deeprl.learners.q_function import QFunction
 from deeprl.networks import QNetwork
+from deeprl.networks.footprint import working_bytes
+from deeprl.parts import all_parts, ticks
 from deeprl.policies import Policy
-from deeprl.replay import ReplayBuffer
-from deeprl.replay.buffer import DEFAULT_GAMMA
-from deeprl.spaces.actions import masked
-from deeprl.targets import mistaken
-from deeprl.types import Batch, Count, NonNegative, Share, Step, Steps, Task
+from deeprl.trees import Tree
+from deeprl.types import Count, NonNegative, Share, State, Step, Steps, Task
 
 
-class QAgent(NetworkAgent):
-    """After `warmup_steps` of random play, learns from `gradient_steps` (1) batches of
+class QAgent(Agent):
+    """An actor that plays, experience that remembers, and a learner that trains the network.
+
+    After `warmup_steps` of random play, it learns from `gradient_steps` (1) batches of
     `batch_size` (64) from `replay` every `update_every` (4) steps. With no replay, it learns from
-    each step as it comes.
-
-    An action whose value lies more than `mistake_gap` below the best is a mistake, and n-step
-    returns stop before it. It is judged when taken, and again whenever it is replayed.
+    each step as it comes. n-step returns stop before an action whose value lies more than
+    `mistake_gap` below the best. `graphs=None` records acting and learning on a CPU only.
     """
+
+    checkpointed = ("steps", "_updated_at", "actor", "experience", "learner")
 
     def __init__(
         self,
@@ -34,7 +34,7 @@ class QAgent(NetworkAgent):
         network: QNetwork,
         policy: Policy,
         learner: Learner,
-        replay: ReplayBuffer | None = None,
+        replay: Experience | None = None,
         gamma: Share | None = None,
         warmup_steps: Steps = 0,
         batch_size: Count | None = None,
@@ -44,95 +44,71 @@ class QAgent(NetworkAgent):
         graphs: bool | None = None,
         mistake_gap: NonNegative | None = 0.05,
     ) -> None:
-        if replay is not None:
-            gamma = replay.agree_on_gamma(gamma)
-        elif batch_size or update_every or gradient_steps:
-            raise UserError(
-                "with no replay, each step is one update on that step alone, so batch_size, "
-                "update_every and gradient_steps do not apply. Leave them out, or add a replay."
-            )
-        update_every = update_every or 4
-        gamma = DEFAULT_GAMMA if gamma is None else gamma
-        super().__init__(
-            task, network, policy, learner, gamma, warmup_steps, update_every, scale_rewards, graphs
+        self._task, self.network, self.learner = task, network, learner
+        self.experience, self._pace = connect(
+            replay, task, learner, gamma, batch_size, update_every, gradient_steps
         )
-        if isinstance(learner.loss, ReturnLoss):
-            raise UserError("ReturnLoss needs whole returns, which algo=pqn has. Use algo/loss=td.")
-        self.replay = replay
-        self._mistake_gap = mistake_gap if replay is not None and replay.multi_step else None
-        self._batch_size, self._gradient_steps = batch_size or 64, gradient_steps or 1
-        self._delivered = Inbox(self._device)
-        self._replay_on_device = _shares_device(replay, self._device)
-        if replay is not None and self._replay_on_device:
-            self._learn = self._update_graph(self._learn_from_replay, replay, replay.sampler)
-        else:
-            self._learn = self._update_graph(self._learn_from_delivery)
+        if scale_rewards:
+            learner.scale.enable(task.num_envs, self.experience.gamma, network, learner.target)
+        gap = mistake_gap if self.experience.wants_mistakes else None
+        self.actor = Actor(task, network, policy, learner.scale, warmup_steps, gap)
+        self.steps, self._updated_at = 0, warmup_steps
+        self._q_function = QFunction(learner)
+
+        # A graph only makes its function faster. It needs to know whose code that function runs.
+        code, device = [self, *all_parts(learner)], learner.device
+        self.actor.forward = act = Graph(self.actor.forward, device, code, graphs)
+        update = Graph(self._learn_from_batch, device, code + all_parts(self.experience), graphs)
+        self.graphs = Graphs(act=act, update=update)
+
+    def act(self, observation: Tree, mask: np.ndarray | None) -> np.ndarray:
+        self.learner.observe_inputs(self.actor.look_at(observation), self.steps)
+        return self.actor.choose(mask, self.steps)
+
+    def observe(self, step: Step) -> None:
+        self.steps += self._task.num_envs
+        self.experience.add(self.learner.observe(step), self.actor.mistakes_in(step))
+        if self.experience.fleeting:
+            self.update()
+        self.learner.monitor.check_loss()  # not in update(), where a GPU would have to finish first
+
+    def update(self) -> None:
+        if (rounds := ticks(self._pace.update_every, self._updated_at, self.steps)) > 0:
+            self._updated_at = self.steps
+            self.learner.advance(self.steps)
+            for _ in self.experience.prepare(rounds * self._pace.gradient_steps):
+                self.graphs["update"]()  # _learn_from_batch
+
+    def _learn_from_batch(self) -> None:
+        batch = self.experience.sample(self._pace.batch_size)
+        terms = self.learner.update(batch)
+        self.experience.feedback(batch, terms.priority, self.actor.judge(batch, terms.all_q))
 
     def cut_episodes(self) -> None:
-        if self.replay is not None:
-            self.replay.cut_episodes()
+        self.experience.cut_episodes()
+
+    def q_values(self, observation: Tree) -> np.ndarray:
+        return self._q_function.of_arrays(observation)
+
+    def as_module(self) -> nn.Module:
+        return self._q_function
+
+    def notes(self) -> list[str]:
+        return self.graphs["update"].notes("The update")
 
     def replay_bytes(self) -> int:
-        return 0 if self.replay is None else self.replay.nbytes
+        return self.experience.nbytes
 
     def working_bytes(self) -> int:
-        return self._working_bytes(self._task.num_envs if self.replay is None else self._batch_size)
+        return working_bytes(self.network, self._task, self._pace.batch_size)
 
-    def parts(self) -> dict[str, Any]:
-        return super().parts() | ({} if self.replay is None else {"replay": self.replay})
+    def weights(self) -> State:
+        return self._q_function.weights()
 
-    def components(self) -> list[Any]:
-        return super().components() + ([] if self.replay is None else [self.replay.sampler])
+    def load_weights(self, weights: State) -> None:
+        self._q_function.load_weights(weights)
+        self.graphs.reset()
 
-    def _remember(self, step: Step) -> None:
-        if self.replay is not None:
-            self.replay.add(step, self._mistakes_in(step))
-        elif self.steps > self._warmup_steps:
-            self._prepare_to_learn()
-            self._delivered.load(step_fields(step, self._gamma))
-            self._unchecked = self._learn()
-
-    def _learn_rounds(self, rounds: int) -> None:
-        if self.replay is None:
-            return
-        for _ in range(rounds * self._gradient_steps):
-            if self._replay_on_device:
-                self._unchecked = self._learn()
-            else:
-                batch = self.replay.sample(self._batch_size)
-                self._delivered.load({k: v for k, v in batch._asdict().items() if v is not None})
-                self._unchecked = self._learn()
-                self._report(batch, Batch(**self._delivered.tensors), self._unchecked)
-
-    def _learn_from_replay(self) -> LossTerms:
-        assert self.replay is not None
-        batch = self.replay.sample(self._batch_size)
-        terms = self.learner.update(self._scaled(batch))
-        self._report(batch, batch, terms)
-        return terms
-
-    def _report(self, batch: Batch, on_device: Batch, terms: LossTerms) -> None:
-        """Tell replay what an update found out about a batch."""
-        assert self.replay is not None
-        self.replay.prioritize(batch, terms.priority)
-        if self._mistake_gap is not None:
-            with torch.no_grad():
-                q = self.network(on_device.observation) if terms.all_q is None else terms.all_q
-            mistakes = mistaken(q, on_device.action, on_device.mask, self._mistake_gap)
-            self.replay.mark_mistakes(batch, mistakes)
-
-    def _mistakes_in(self, step: Step) -> np.ndarray | bool:
-        """By the values that its actions were chosen on. In warm-up there are none to go by."""
-        if self._mistake_gap is None or self._acted_on is None:
-            return self._mistake_gap is not None
-        q = masked(self._acted_on, step.mask).reshape(step.action.size, -1)
-        shortfall = q.max(1) - q[np.arange(len(q)), step.action.ravel()]
-        return shortfall.reshape(len(step.action), -1).mean(1) > self._mistake_gap
-
-    def _learn_from_delivery(self) -> LossTerms:
-        """For a batch from the host: a fresh step, or one from a replay too large for the GPU."""
-        return self.learner.update(self._scaled(Batch(**self._delivered.tensors)))
-
-
-def _shares_device(replay: ReplayBuffer | None, device: torch.device) -> bool:
-    return replay is not None and replay.device.type == device.type
+    def load_state_dict(self, state: State) -> None:
+        super().load_state_dict(state)
+        self.graphs.reset()

@@ -1,7 +1,5 @@
 """The baseline that learns nothing."""
 
-from typing import Any
-
 import numpy as np
 
 from deeprl.agents.base import Agent
@@ -12,6 +10,8 @@ from deeprl.types import State, Step, Task
 
 class RandomAgent(Agent):
     """All its Q-values are 0, and it breaks the tie at random, in evaluation too."""
+
+    checkpointed = ("_policy",)
 
     def __init__(self, task: Task, seed: int = 0) -> None:
         self._shape, self._policy = task.choices.shape, Greedy(seed)
@@ -33,6 +33,3 @@ class RandomAgent(Agent):
 
     def load_weights(self, weights: State) -> None:
         pass
-
-    def parts(self) -> dict[str, Any]:
-        return {"policy": self._policy}

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from deeprl.acceleration.hardware import cpu_setup, torch_defaults
+from deeprl.acceleration.hardware import torch_defaults, torch_threads
 from deeprl.agents.trained import TrainedAgent
 from deeprl.config.settings import EvalSettings, Settings, checked
 from deeprl.envs.functions import Factory
@@ -53,7 +53,7 @@ def evaluate(
         config |= {key: value for key, value in given.items() if value is not None}
         settings = replace(settings, eval=checked(config, EvalSettings, "eval"))
         seed = final_evaluation_seed(settings.seed if seed is None else seed)
-        with cpu_setup(settings.threads if isinstance(settings.threads, int) else 1):
+        with torch_threads(settings.threads if isinstance(settings.threads, int) else 1):
             return score(trained.agent, settings, seed)
 
 

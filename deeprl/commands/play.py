@@ -9,7 +9,7 @@ from typing import Any
 
 from PIL import Image
 
-from deeprl.acceleration.hardware import cpu_setup
+from deeprl.acceleration.hardware import torch_threads
 from deeprl.commands.evaluate import OtherEnv, opened_run
 from deeprl.config.settings import checked
 from deeprl.errors import UserError
@@ -76,7 +76,7 @@ def play(
     with opened_run(run, overrides, env, trust, best=best) as (settings, trained):
         seed = final_evaluation_seed(settings.seed if seed is None else seed)
         act = evaluation_policy(trained.agent, settings.eval.epsilon, seed)
-        with cpu_setup(1), drawing, closing(RenderedEpisodes(act, settings, seed)) as video:
+        with torch_threads(1), drawing, closing(RenderedEpisodes(act, settings, seed)) as video:
             every = ceil(video.rate / GIF_RATE) if kind == ".gif" else 1
             if out is None:
                 show(frames(), video.rate, f"{settings.algo['name']} on {settings.env.id}")

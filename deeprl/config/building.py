@@ -95,13 +95,20 @@ class _Builder:
         return self._shared[name]
 
     def _value(self, value: Any, parameter: inspect.Parameter, key: str) -> Any:
-        if isinstance(value, dict) and "_target_" in value:
+        if _is_call(value):
             return None if value["_target_"] is None else self._call(value, key)
+        if isinstance(value, dict) and any(map(_is_call, value.values())):  # parts by name
+            parts = {name: self._value(x, parameter, f"{key}.{name}") for name, x in value.items()}
+            return {name: part for name, part in parts.items() if part is not None}
         kind = parameter.annotation
         try:
             return checked(value, kind, key) if _is_checkable(kind) else value
         except TypeError:  # `kind` is a protocol, which only a component can meet
             raise UserError(f"{key} must be a component with a _target_, not {value!r}.") from None
+
+
+def _is_call(value: Any) -> bool:
+    return isinstance(value, dict) and "_target_" in value
 
 
 def _signature(target: Callable[..., Any]) -> inspect.Signature:

@@ -66,13 +66,15 @@ def compose(overrides: list[Override], config_dir: catalog.ConfigDir = None) -> 
 
 def _check_choices(overrides: list[Override], config_dir: catalog.ConfigDir) -> None:
     for override in overrides:
-        group, choice = override.key_or_group, override.value()
+        group, value = override.key_or_group, override.value()
         options = list(catalog.options(group, config_dir)) if "." not in group else []
-        if options and not override.is_delete() and choice not in options:
-            advice = suggest(str(choice), options)
-            if group == "env" and re.search(r"-v\d+$", str(choice)):
-                advice = f" For a Gymnasium id, use env=gym env.id={choice}"
-            raise UserError(f"There is no {group}={choice}.{advice}")
+        choices = value if group == "algo/addons" and isinstance(value, list) else [value]
+        for choice in choices if options and not override.is_delete() else ():
+            if choice not in options:
+                advice = suggest(str(choice), options)
+                if group == "env" and re.search(r"-v\d+$", str(choice)):
+                    advice = f" For a Gymnasium id, use env=gym env.id={choice}"
+                raise UserError(f"There is no {group}={choice}.{advice}")
         if not options and "/" in group:
             advice = suggest(group, catalog.parts(config_dir))
             raise UserError(f"There is no config group {group}.{advice}")

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple, Protocol
 
 from torch import Tensor
 
+from deeprl.errors import UserError
 from deeprl.types import Batch
 
 
@@ -26,3 +27,14 @@ class Loss(Protocol):
     """
 
     def __call__(self, online: Any, target: Any, batch: Batch) -> LossTerms: ...
+
+
+def checked_terms(loss: Loss, online: Any, target: Any, batch: Batch) -> LossTerms:
+    """The loss's terms for a batch, with the priority filled in."""
+    terms = loss(online, target, batch)
+    if not isinstance(terms, LossTerms) or terms.loss.shape != batch.reward.shape:
+        raise UserError(
+            f"{type(loss).__name__} must return LossTerms, with one loss for each of the "
+            f"{len(batch.reward)} samples. The learner takes the mean."
+        )
+    return terms._replace(priority=terms.error) if terms.priority is None else terms

@@ -78,6 +78,7 @@ class BootstrappingLoss:
 
     trains = "mean"
     """What the network's head must predict."""
+    checkpointed = ("targets",)
 
     def __init__(self, double: bool = False, targets: Targets | None = None) -> None:
         if double and targets is not None:

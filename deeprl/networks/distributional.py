@@ -11,7 +11,7 @@ from msgspec import Meta
 from torch import Tensor, nn
 
 from deeprl.errors import UserError
-from deeprl.networks.heads import DuelingHead, LinearHead
+from deeprl.networks.heads import DuelingHead, LinearHead, dueling_sum
 from deeprl.parts.draws import Draws
 from deeprl.types import Finite, NonNegative
 
@@ -30,10 +30,7 @@ class AtomLayer(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         outputs = self.linear(features).unflatten(1, (-1, self._atoms))
-        if not self._dueling:
-            return outputs
-        value, advantage = outputs.split([1, outputs.shape[1] - 1], dim=1)
-        return advantage + (value - advantage.mean(1, keepdim=True))
+        return dueling_sum(outputs) if self._dueling else outputs
 
 
 class CategoricalHead(nn.Module):
@@ -117,6 +114,7 @@ class ImplicitQuantileHead(nn.Module):
     """
 
     predicts = "quantile"
+    checkpointed = ("draws",)
     tau: Tensor
     frequencies: Tensor
 

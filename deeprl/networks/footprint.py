@@ -5,7 +5,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from deeprl.spaces import allocator
 from deeprl.trees import Tree, leaves, tree_map
+from deeprl.types import Task
 
 # Below this, a batch is small beside replay and torch itself.
 _LARGE_OBSERVATION_BYTES = 2**16
@@ -17,15 +19,16 @@ _COPIES_OF_OBSERVATIONS = 6
 _COPIES_OF_ACTIVATIONS = 3
 
 
-def working_bytes(network: nn.Module, example: Tree, batch_size: int, num_envs: int) -> int:
-    """A generous estimate, from the sizes of what each layer makes of one `example`."""
+def working_bytes(network: nn.Module, task: Task, batch_size: int) -> int:
+    """A generous estimate, from the sizes of what each layer makes of one observation."""
+    example = allocator(task.observation_space, 1)()
     observation_bytes = sum(leaf.nbytes for leaf in leaves(example))
     weights = _COPIES_OF_WEIGHTS * sum(weight.nbytes for weight in network.parameters())
     if observation_bytes < _LARGE_OBSERVATION_BYTES:
         return weights
     sample = _COPIES_OF_OBSERVATIONS * observation_bytes
     sample += _COPIES_OF_ACTIVATIONS * _activation_bytes(network, example)
-    return weights + (batch_size + num_envs) * sample
+    return weights + (batch_size + task.num_envs) * sample
 
 
 def _activation_bytes(network: nn.Module, example: Tree) -> int:

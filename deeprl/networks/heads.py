@@ -28,8 +28,13 @@ class DuelingHead(nn.Module):
         super().__init__()
         self.value_and_advantages = LinearHead(features, 1 + actions, init_scale=init_scale)
         # The formula is linear in (V, A), and one product is cheaper than five small operations.
-        value, advantage = torch.ones(1, actions), torch.eye(actions) - 1 / actions
-        self.register_buffer("combine", torch.cat([value, advantage]), persistent=False)
+        self.register_buffer("combine", dueling_sum(torch.eye(1 + actions)), persistent=False)
 
     def forward(self, features: Tensor) -> Tensor:
         return self.value_and_advantages(features) @ self.combine
+
+
+def dueling_sum(outputs: Tensor) -> Tensor:
+    """V + A − mean A, where the second axis of `outputs` holds V and then each action's A."""
+    value, advantage = outputs.split([1, outputs.shape[1] - 1], dim=1)
+    return advantage + (value - advantage.mean(1, keepdim=True))

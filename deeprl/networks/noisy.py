@@ -14,6 +14,8 @@ class NoisyLinear(nn.Module):
     is none in evaluation mode.
     """
 
+    checkpointed = ("draws",)
+
     def __init__(self, mean: nn.Linear, noise: float = 0.5) -> None:
         super().__init__()
         self.mean, self.draws = mean, Draws()

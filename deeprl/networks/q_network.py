@@ -79,3 +79,8 @@ class QNetwork(nn.Module):
 
     def _by_dimension(self, values: Tensor) -> Tensor:
         return values if len(self._shape) == 1 else values.unflatten(-1, self._shape)
+
+
+def set_training(network: nn.Module, training: bool) -> None:
+    if network.training != training:  # train() visits every layer, which is slow
+        network.train(training)

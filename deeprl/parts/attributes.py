@@ -1,10 +1,10 @@
-"""The state that users' classes keep in attributes, found without their help."""
+"""Saving and restoring one attribute, and finding those that a user's class adds."""
 
 import dis
 import inspect
 import random
 from collections import deque
-from collections.abc import Iterable
+from copy import copy
 from functools import cache, partial
 from typing import Any
 
@@ -15,8 +15,9 @@ from torch import Tensor
 
 from deeprl.errors import UserError
 from deeprl.parts.ownership import is_users
+from deeprl.parts.ring import Ring
 from deeprl.spaces.actions import Choices
-from deeprl.types import State, Task
+from deeprl.types import Task
 
 GENERATORS = np.random.Generator, torch.Generator, random.Random
 _CONSTANTS = Task, Choices, gym.Space, gym.Env, torch.device, torch.dtype, type, partial
@@ -32,47 +33,38 @@ def own_attributes(owner: Any) -> dict[str, Any]:
     }
 
 
-def stores_itself(owner: Any) -> bool:
-    """Whether it is ours, or its author wrote a `state_dict`."""
-    kinds = type(owner).__mro__
-    return not is_users(owner) or any(is_users(x) and "state_dict" in vars(x) for x in kinds)
-
-
 def is_storable(value: Any) -> bool:
-    if hasattr(value, "state_dict") or isinstance(value, GENERATORS):
+    if hasattr(value, "state_dict") or isinstance(value, (Ring, *GENERATORS)):
         return True
     return _is_data(_unwrapped(value))
 
 
-def state_of(owner: Any, names: Iterable[str]) -> State:
-    return {name: _state_of(owner, name) for name in names}
+def restore(owner: Any, name: str, stored: Any) -> None:
+    value: Any = getattr(owner, name, None)
+    if hasattr(value, "state_dict"):
+        value.load_state_dict(stored)
+    elif isinstance(value, Ring):
+        value.load(stored)
+    elif isinstance(value, np.random.Generator):
+        value.bit_generator.state = stored
+    elif isinstance(value, torch.Generator):
+        value.set_state(stored)
+    elif isinstance(value, random.Random):
+        value.setstate(stored)
+    elif isinstance(value, deque):
+        setattr(owner, name, deque(stored, value.maxlen))
+    elif isinstance(value, Tensor) and value.requires_grad and value.is_leaf:
+        value.detach().copy_(stored)  # an optimiser may hold it
+    elif isinstance(value, Tensor) and isinstance(stored, Tensor):
+        setattr(owner, name, stored.to(value.device, copy=True))
+    elif isinstance(value, dict | set) and isinstance(stored, dict):
+        value.clear()  # and so a defaultdict stays one
+        value.update(stored)
+    else:
+        setattr(owner, name, copy(stored))
 
 
-def restore(owner: Any, state: State) -> None:
-    for name, stored in state.items():
-        value: Any = getattr(owner, name, None)
-        if hasattr(value, "state_dict"):
-            value.load_state_dict(stored)
-        elif isinstance(value, np.random.Generator):
-            value.bit_generator.state = stored
-        elif isinstance(value, torch.Generator):
-            value.set_state(stored)
-        elif isinstance(value, random.Random):
-            value.setstate(stored)
-        elif isinstance(value, deque):
-            setattr(owner, name, deque(stored, value.maxlen))
-        elif isinstance(value, Tensor) and value.requires_grad:
-            value.detach().copy_(stored)  # an optimiser may hold it
-        elif isinstance(value, Tensor) and isinstance(stored, Tensor):
-            setattr(owner, name, stored.to(value.device))
-        elif isinstance(value, dict | set) and isinstance(stored, dict):
-            value.clear()  # and so a defaultdict stays one
-            value.update(stored)
-        else:
-            setattr(owner, name, stored)
-
-
-def _state_of(owner: Any, name: str) -> Any:
+def state_of(owner: Any, name: str) -> Any:
     if not is_storable(value := getattr(owner, name)):
         raise UserError(
             f"A checkpoint cannot hold {type(owner).__name__}.{name}. Keep only numbers, arrays "

@@ -24,11 +24,17 @@ class Ring:
     Rows never change once written, so a checkpoint needs to store only the new ones.
     """
 
-    def __init__(self, size: int, example: Tree, device: torch.device | str = "cpu") -> None:
-        """`example` is a tree of arrays with the rows' shapes and dtypes after its first axis."""
+    def __init__(self, size: int, example: Tree = None, device: torch.device | str = "cpu") -> None:
+        """`example` is a tree of arrays with the rows' shapes and dtypes after its first axis.
+
+        Without one, the first rows that are appended serve as the example.
+        """
         self.size, self.count, self.device = size, 0, torch.device(device)
         self._example = example
-        self.row_bytes = sum(leaf[0].nbytes for leaf in leaves(example))
+
+    @property
+    def row_bytes(self) -> int:
+        return 0 if self._example is None else sum(x[0].nbytes for x in leaves(self._example))
 
     @cached_property
     def data(self) -> Tree:
@@ -45,6 +51,8 @@ class Ring:
         return [c.numpy() if self.device.type == "cpu" else c for c in leaves(self.data)]
 
     def append(self, rows: Tree) -> None:
+        if self._example is None:
+            self._example = tree_map(lambda leaf: np.array(leaf[:1]), rows)
         arrays = leaves(rows)
         added, start = len(arrays[0]), self.count % self.size
         fits = min(added, self.size - start)
@@ -57,13 +65,18 @@ class Ring:
 
     def chunks(self, start: int = 0) -> Iterator[tuple[int, Tree]]:
         """The rows held from number `start` on, a few megabytes at a time, each with its number."""
-        length = max(1, _CHUNK_BYTES // self.row_bytes)
+        length = max(1, _CHUNK_BYTES // (self.row_bytes or 1))
         first = max(start, self.count - self.size)
         while first < self.count:
             place = first % self.size
             rows = min(length, self.count - first, self.size - place)
             yield first, self._read(slice(place, place + rows))
             first += rows
+
+    def take(self, places: torch.Tensor, name: str | None = None) -> Tree:
+        """The rows at these places: all of their fields, or the named one."""
+        columns = self.data if name is None else self.data[name]
+        return tree_map(lambda column: column.index_select(0, places), columns)
 
     def load(self, source: Rows) -> None:
         self.count = 0

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from deeprl.errors import UserError
+from deeprl.parts import Part
 from deeprl.seeding import Random
 from deeprl.spaces.actions import masked
-from deeprl.types import State
 
 
-class Policy(ABC):
+class Policy(Part, ABC):
     """Chooses from one state's Q-values, given as a list in which a masked action is -inf.
 
     For a handful of actions plain Python is faster than arrays, so tables and networks share it.
@@ -19,6 +19,7 @@ class Policy(ABC):
     """
 
     needs_counts = False
+    checkpointed = ("step", "random")
 
     def __init__(self, seed: int = 0) -> None:
         self.random = Random(seed)
@@ -37,15 +38,9 @@ class Policy(ABC):
         rows = masked(q, mask).reshape(-1, q.shape[-1]).tolist()
         return np.array([self.choose(row) for row in rows]).reshape(q.shape[:-1])
 
-    def metrics(self) -> dict[str, float]:
-        return {}
-
-    def state_dict(self) -> State:
-        return {"step": self.step, "random": self.random.state_dict()}
-
-    def load_state_dict(self, state: State) -> None:
-        self.step = state["step"]
-        self.random.load_state_dict(state["random"])
+    def advance(self, step: int) -> None:
+        """Keeps `self.step` current, so an override must call it too."""
+        self.step = step
 
 
 def refuse_counts(policy: Policy) -> None:

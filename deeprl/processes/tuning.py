@@ -15,6 +15,9 @@ def tuned_process() -> Iterator[None]:
     All that exists by its end is hidden from the garbage collector. Otherwise that searches
     torch's objects again and again, which is a third of a short command.
     """
+    # Once it has freed a block this large, glibc keeps smaller ones for reuse. Otherwise every
+    # batch of images is paged in afresh.
+    bytes(31 * 2**20)
     gc.disable()
     try:
         yield

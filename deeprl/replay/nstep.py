@@ -3,12 +3,14 @@
 import torch
 from torch import Tensor
 
+from deeprl.parts import Part, linear
 from deeprl.replay.storage import Storage
+from deeprl.types import State
 
 _NEVER = 2**60
 
 
-class NStepWindow:
+class NStepWindow(Part):
     """G = r₀ + γ r₁ + ... + γᵏ⁻¹ rₖ₋₁ over k ≤ n steps.
 
     A window is shorter than n where its episode ends, or has not been played any further yet.
@@ -16,13 +18,23 @@ class NStepWindow:
     from that says nothing about the greedy policy's value (Watkins 1989).
     """
 
-    def __init__(self, storage: Storage, n: int, gamma: float) -> None:
+    def __init__(self, storage: Storage, n: int, final_n: int | None, decay_steps: int) -> None:
         device = storage.transitions.device
         self._storage, self._n = storage, n
+        self._n_schedule = n, min(n, final_n or n), decay_steps
         self._offsets = torch.arange(n, device=device) * storage.lanes
         self._later = self._offsets > 0
         self.mistakes = torch.zeros(storage.transitions.size, dtype=torch.bool, device=device)
-        self.discount_by(gamma)
+
+    def mark_latest(self, mistakes: Tensor | bool) -> None:
+        """Say which actions of the step just added were mistakes."""
+        lanes = self._storage.lanes
+        first = (self._storage.transitions.count - lanes) % len(self.mistakes)
+        self.mistakes[first : first + lanes] = torch.as_tensor(mistakes)
+
+    def mark(self, numbers: Tensor, mistakes: Tensor) -> None:
+        places = numbers % len(self.mistakes)
+        self.mistakes.scatter_reduce_(0, places, mistakes, "amax", include_self=False)
 
     def discount_by(self, gamma: float) -> None:
         steps = torch.arange(len(self._offsets) + 1, dtype=torch.float64)
@@ -30,9 +42,9 @@ class NStepWindow:
         self._reward_weights, self._discounts = powers[:-1], powers[1:]
         self._nothing = powers.new_zeros(())
 
-    def limit(self, n: int) -> None:
-        """Sum at most `n` steps from now on. Shapes stay as they are, so a graph still holds."""
-        if n != self._n:
+    def advance(self, step: int) -> None:
+        """Shapes stay as they are when n shrinks, so a graph still holds."""
+        if (n := round(linear(*self._n_schedule, step))) != self._n:
             self._n, k = n, torch.arange(len(self._offsets))
             self._offsets.copy_(torch.where(k < n, k * self._storage.lanes, _NEVER))
 
@@ -58,3 +70,9 @@ class NStepWindow:
         last = places.gather(1, last_step).squeeze(1)
         discount = self._discounts.take(last_step.squeeze(1))
         return places[:, 0], last, reward, discount.masked_fill_(data["terminated"].take(last), 0)
+
+    def state_dict(self) -> State:
+        return {"mistakes": self.mistakes[: self._storage.transitions.count]}
+
+    def load_state_dict(self, state: State) -> None:
+        self.mistakes.zero_()[: len(state["mistakes"])] = torch.as_tensor(state["mistakes"])

@@ -63,7 +63,9 @@ class PrioritizedSampler(Sampler):
         self._fill(self._oldest, oldest, 0.0)
         self._fill(max(self._count, oldest), count, self._largest)
         self._oldest, self._count = oldest, count
-        self._beta.fill_(linear(*self._beta_schedule, count))
+
+    def advance(self, step: int) -> None:
+        self._beta.fill_(linear(*self._beta_schedule, step))
 
     def state_dict(self) -> State:
         own = {"mass": self._mass[: self._count], "largest": self._largest}

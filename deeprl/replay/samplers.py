@@ -5,12 +5,13 @@ from abc import ABC, abstractmethod
 import torch
 from torch import Tensor
 
-from deeprl.parts.draws import Draws
-from deeprl.types import State
+from deeprl.parts import Draws, Part
 
 
-class Sampler(ABC):
+class Sampler(Part, ABC):
     """Transitions are numbered as they arrive. Only `sample` is required."""
+
+    checkpointed: tuple[str, ...] = ("draws",)
 
     def __init__(self, seed: int = 0) -> None:
         self.draws = Draws(seed)
@@ -27,12 +28,6 @@ class Sampler(ABC):
 
     def prioritize(self, numbers: Tensor, priority: Tensor) -> None:
         """Called after each update, with the loss's priority for each sample. It may be signed."""
-
-    def state_dict(self) -> State:
-        return self.draws.state_dict()
-
-    def load_state_dict(self, state: State) -> None:
-        self.draws.load_state_dict(state)
 
 
 class UniformSampler(Sampler):

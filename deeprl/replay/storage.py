@@ -1,10 +1,13 @@
 """Transitions in memory, with each frame held once."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from deeprl.errors import UserError
+from deeprl.parts import Part
 from deeprl.parts.ring import Ring
 from deeprl.spaces import allocator
 from deeprl.trees import Tree, leaves, leaves_like, tree_map
@@ -13,12 +16,17 @@ from deeprl.types import State, Step, Task
 _SMALL_FRAME_BYTES = 1024
 
 
-class Storage:
+class Storage(Part):
     """A ring of frames, and a ring of transitions that point into it.
 
     Transitions are numbered as they arrive, so i + num_envs follows i in the same environment.
     Those from `oldest` up to `transitions.count` are held whole.
     """
+
+    checkpointed = (
+        *("frames", "transitions", "extras"),
+        *("oldest", "_latest_frames", "_episode", "_starting"),
+    )
 
     def __init__(self, task: Task, capacity: int, device: torch.device | str) -> None:
         self.lanes, self.stack = task.num_envs, task.frame_stack
@@ -46,6 +54,7 @@ class Storage:
         if task.has_masks:
             record["mask"] = record["next_mask"] = task.choices.exist[None]
         self.transitions = Ring(rows * self.lanes, record, device)
+        self.extras = Ring(self.transitions.size, device=device)
 
         self.oldest = 0
         self._first_frame_of_row = np.zeros(rows, np.int64)
@@ -62,7 +71,9 @@ class Storage:
     def add(self, step: Step) -> None:
         if len(step.reward) != self.lanes:
             raise UserError(f"A step must have {self.lanes} rows, as task.num_envs says.")
-        self._note_breaks(step)
+        if self.extras.count != (self.transitions.count if step.extras else 0):
+            raise UserError("Either every step has extras, or none does.")
+        self._find_breaks(step)
         # Row e holds the numbers of the frames that make up lane e's observation and the next.
         numbers = self._latest_frames
         numbers[:, :-1] = numbers[:, 1:]
@@ -84,6 +95,8 @@ class Storage:
             record |= {"mask": step.mask, "next_mask": step.next_mask}
         self._first_frame_of_row[self._row(self.transitions.count)] = numbers.min()
         self.transitions.append(record)
+        if step.extras:
+            self.extras.append(step.extras)
 
         self.oldest = max(self.oldest, self.transitions.count - self.transitions.size)
         first_frame_held = self.frames.count - self.frames.size
@@ -94,45 +107,40 @@ class Storage:
         """The next step starts a new episode in every lane."""
         self._starting = np.ones(self.lanes, bool)
 
-    def field(self, name: str, places: Tensor) -> Tensor:
-        return self.transitions.data[name].index_select(0, places)
+    def batch_fields(self, first: Tensor, last: Tensor) -> dict[str, Any]:
+        """What a `Batch` holds of the stretches from the places `first` to the places `last`."""
+        fields = {
+            "observation": self.observation(first),
+            "action": self.transitions.take(first, "action"),
+            "next_observation": self.observation(last, following=True),
+        }
+        if "mask" in self.transitions.data:
+            fields["mask"] = self.transitions.take(first, "mask")
+            fields["next_mask"] = self.transitions.take(last, "next_mask")
+        return fields | ({"extras": self.extras.take(first)} if self.extras.count else {})
 
     def observation(self, places: Tensor, *, following: bool = False) -> Tree:
         """The transitions' observations, or those that followed them."""
-        numbers = self.field("frames", places).narrow(1, int(following), self.stack).flatten()
-
-        def gather(frames: Tensor) -> Tensor:
-            found = frames.index_select(0, numbers)
-            return found if self.stack == 1 else found.unflatten(0, (-1, self.stack))
-
-        return tree_map(gather, self.frames.data)
+        numbers = self.transitions.take(places, "frames").narrow(1, int(following), self.stack)
+        frames = self.frames.take(numbers.flatten())
+        if self.stack == 1:
+            return frames
+        return tree_map(lambda leaf: leaf.unflatten(0, (-1, self.stack)), frames)
 
     def state_dict(self) -> State:
-        return {
-            "frames": self.frames,
-            "transitions": self.transitions,
-            "oldest": self.oldest,
-            "first_frame_of_row": self._first_frame_of_row[: self.transitions.count // self.lanes],
-            "latest_frames": self._latest_frames,
-            "episode": self._episode,
-            "starting": self._starting,
-        }
+        rows = self.transitions.count // self.lanes
+        return super().state_dict() | {"first_frame_of_row": self._first_frame_of_row[:rows]}
 
     def load_state_dict(self, state: State) -> None:
-        self.frames.load(state["frames"])
-        self.transitions.load(state["transitions"])
-        self.oldest = state["oldest"]
+        super().load_state_dict(state)
         self._first_frame_of_row[: len(state["first_frame_of_row"])] = state["first_frame_of_row"]
-        self._latest_frames[:] = state["latest_frames"]
-        self._episode[:] = state["episode"]
-        self._starting = state["starting"].copy()
         self._expected = []
         if count := self.transitions.count:
             places = torch.arange(count - self.lanes, count) % self.transitions.size
             latest = self.observation(places.to(self.frames.device), following=True)
             self._expected = [leaf.cpu().numpy() for leaf in leaves(latest)]
 
-    def _note_breaks(self, step: Step) -> None:
+    def _find_breaks(self, step: Step) -> None:
         """A step shares frames with the one before, but only if it starts where that one ended."""
         now = leaves_like(self._layout, step.observation)
         following = leaves_like(self._layout, step.next_observation)

@@ -10,10 +10,11 @@ from deeprl.config.settings import Settings
 from deeprl.envs import Envs
 from deeprl.envs.lookup import find_spec
 from deeprl.envs.specs import time_limit
+from deeprl.policies import EpsilonGreedy
 from deeprl.reports.scores import Evaluation
 from deeprl.runs.assembly import open_envs
 from deeprl.runs.global_random import seeded_globals
-from deeprl.seeding import Random, derive_seed
+from deeprl.seeding import derive_seed
 from deeprl.types import Episode
 
 _MOST_SLOTS = 20
@@ -41,15 +42,14 @@ def final_evaluation_seed(seed: int) -> int:
 
 def evaluation_policy(agent: Agent, epsilon: float, seed: int) -> Callable[[Envs], np.ndarray]:
     """The function that chooses the ε-greedy actions of the evaluation with this seed."""
-    random = Random(derive_seed(seed, "policy"))
+    policy = EpsilonGreedy(epsilon, epsilon, seed=derive_seed(seed, "policy"))
 
     def act(envs: Envs) -> np.ndarray:
-        actions, masks = agent.best_actions(envs.observation, envs.mask), envs.mask
-        for place in np.ndindex(actions.shape) if epsilon else ():
-            if random.random() < epsilon:
-                mask = envs.task.choices.exist[place[1:]] if masks is None else masks[place]
-                actions[place] = random.choice(mask.nonzero()[0].tolist())
-        return actions
+        best = agent.best_actions(envs.observation, envs.mask)
+        if not epsilon:
+            return best
+        is_best = best[..., None] == np.arange(envs.task.choices.shape[-1])
+        return policy(is_best.astype(float), envs.mask)
 
     return act
 

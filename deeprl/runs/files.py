@@ -13,7 +13,7 @@ from deeprl.errors import UserError
 from deeprl.runs import layout
 from deeprl.runs.migrations import upgraded
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _LARGEST_CONFIG_BYTES = 2**20
 
 

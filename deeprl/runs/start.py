@@ -4,7 +4,7 @@ import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 
-from deeprl.acceleration.hardware import cpu_setup
+from deeprl.acceleration.hardware import torch_threads
 from deeprl.agents import Agent
 from deeprl.config.hardware import resolve_hardware
 from deeprl.config.settings import Settings
@@ -115,7 +115,7 @@ def _refuse_to_start_over(folder: RunFolder) -> None:
 def _set_up(settings: Settings) -> Iterator[tuple[Envs, Agent, Callable[[], None]]]:
     """The environments, the agent, and a function that closes the former if they are open."""
     with (
-        cpu_setup(int(settings.threads)),
+        torch_threads(int(settings.threads)),
         seeded_globals(derive_seed(settings.seed, "global")),
         ExitStack() as opened,
     ):

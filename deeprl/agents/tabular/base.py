@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from math import inf, isfinite
-from typing import Any
 
 import numpy as np
 
@@ -22,6 +21,8 @@ class TabularAgent(Agent):
     The step size for a pair's Nth update is lr / N^lr_power: constant at power 0, and the plain
     average at lr = 1 and power 1. `initial_q` above any true value is an optimistic start.
     """
+
+    checkpointed: tuple[str, ...] = ("Q", "N", "policy", "states", "next_action", "_td_error")
 
     def __init__(
         self,
@@ -50,7 +51,7 @@ class TabularAgent(Agent):
         self.set_up()
 
     def set_up(self) -> None:
-        """Make whatever else a subclass keeps, and add it to `parts`."""
+        """Make whatever else a subclass keeps."""
 
     @abstractmethod
     def learn(self, s: Key, a: int, r: float, gamma: float, s_next: Key) -> None:
@@ -83,7 +84,7 @@ class TabularAgent(Agent):
         return self._actions[self.choose(self.states.keys(observation)[0])]
 
     def observe(self, step: Step) -> None:
-        self.policy.step += 1
+        self.policy.advance(self.policy.step + 1)
         self._mask = None if step.next_mask is None else step.next_mask.tolist()[0]
         s, s_next = (
             self.states.keys(step.observation)[0],
@@ -107,7 +108,7 @@ class TabularAgent(Agent):
         return self.Q.rows(self.states.keys(observation))
 
     def metrics(self) -> dict[str, float]:
-        return {"td_error": abs(self._td_error), "states_seen": len(self.Q)} | self.policy.metrics()
+        return {"td_error": abs(self._td_error), "states_seen": len(self.Q)} | super().metrics()
 
     def weights(self) -> State:
         return {"Q": self.Q.state_dict(), "grid": self._grid, "states": self.states.state_dict()}
@@ -117,13 +118,3 @@ class TabularAgent(Agent):
             raise ValueError("algo.bins, algo.low or algo.high differs")
         self.Q.load_state_dict(weights["Q"])
         self.states.load_state_dict(weights["states"])
-
-    def parts(self) -> dict[str, Any]:
-        return {"Q": self.Q, "N": self.N, "policy": self.policy, "states": self.states}
-
-    def state_dict(self) -> State:
-        return super().state_dict() | {"next_action": self.next_action, "td_error": self._td_error}
-
-    def load_state_dict(self, state: State) -> None:
-        super().load_state_dict(state)
-        self.next_action, self._td_error = state["next_action"], state["td_error"]

@@ -1,7 +1,5 @@
 """Double Q-learning (van Hasselt 2010): one table chooses, the other values."""
 
-from typing import Any
-
 from deeprl.agents.tabular.base import TabularAgent
 from deeprl.agents.tabular.states import Key
 from deeprl.agents.tabular.table import Table
@@ -14,19 +12,18 @@ class DoubleQLearning(TabularAgent):
     A coin decides which table is A. The agent acts on Q, their mean.
     """
 
+    checkpointed = (*TabularAgent.checkpointed, "A", "B")
+
     def learn(self, s: Key, a: int, r: float, gamma: float, s_next: Key) -> None:
-        A, B = self.tables if self.policy.random.random() < 0.5 else self.tables[::-1]
+        A, B = (self.A, self.B) if self.policy.random.random() < 0.5 else (self.B, self.A)
         choices = self.allowed(A[s_next])
         self.move(A, s, a, target=r + gamma * B[s_next][choices.index(max(choices))])
         self.Q[s][a] = (A[s][a] + B[s][a]) / 2
 
     def set_up(self) -> None:
-        self.tables = [Table(len(self.Q.blank), self.Q.blank[0]) for _ in "AB"]
+        self.A, self.B = (Table(len(self.Q.blank), self.Q.blank[0]) for _ in "AB")
 
     def load_weights(self, weights: State) -> None:
         super().load_weights(weights)
-        for table in self.tables:
+        for table in self.A, self.B:
             table.load_state_dict(weights["Q"])
-
-    def parts(self) -> dict[str, Any]:
-        return super().parts() | dict(zip("AB", self.tables, strict=True))

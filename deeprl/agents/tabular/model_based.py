@@ -8,7 +8,7 @@ import numpy as np
 from deeprl.agents.tabular.base import TabularAgent
 from deeprl.agents.tabular.states import Key
 from deeprl.policies import Policy
-from deeprl.types import Count, Finite, Limits, Share, State, Steps, Task
+from deeprl.types import Count, Finite, Limits, Share, Steps, Task
 
 _END = None
 
@@ -20,6 +20,8 @@ class ModelBasedMonteCarlo(TabularAgent):
     states than `sweeps` gets that many sweeps of value iteration at most, and a smaller one is
     solved exactly. A pair that was never tried is worth `initial_q`.
     """
+
+    checkpointed = (*TabularAgent.checkpointed, "seen", "_choices")
 
     def __init__(
         self,
@@ -46,7 +48,7 @@ class ModelBasedMonteCarlo(TabularAgent):
         self.seen[move] = count + 1, rewards + r
         self.N[s][a] += 1
         if gamma:
-            self._note_choices(s_next)
+            self._remember_choices(s_next)
         if self.policy.step % self._plan_every == 0 or self.policy.step == self._last_step:
             self.plan()
 
@@ -75,16 +77,9 @@ class ModelBasedMonteCarlo(TabularAgent):
         return value_iteration(mdp, self._sweeps, tolerance=1e-12)
 
     def choose(self, s: Key) -> int:
-        self._note_choices(s)
+        self._remember_choices(s)
         return super().choose(s)
 
-    def _note_choices(self, s: Key) -> None:
+    def _remember_choices(self, s: Key) -> None:
         if s not in self._choices:
             self._choices[s] = np.flatnonzero(np.isfinite(self.allowed(self.Q.blank))).tolist()
-
-    def state_dict(self) -> State:
-        return super().state_dict() | {"seen": self.seen, "choices": self._choices}
-
-    def load_state_dict(self, state: State) -> None:
-        super().load_state_dict(state)
-        self.seen, self._choices = dict(state["seen"]), dict(state["choices"])

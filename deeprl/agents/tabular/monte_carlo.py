@@ -2,7 +2,6 @@
 
 from deeprl.agents.tabular.base import TabularAgent
 from deeprl.agents.tabular.states import Key
-from deeprl.types import State
 
 # A poor policy may never end its episode, and would then never be improved.
 _LONGEST_EPISODE = 1_000
@@ -14,6 +13,7 @@ class MonteCarlo(TabularAgent):
     Where an episode is cut short, max Q of its last state stands in for the rest.
     """
 
+    checkpointed = (*TabularAgent.checkpointed, "episode", "rest")
     episode: list[tuple[Key, int, float]]
     rest: float
 
@@ -34,10 +34,3 @@ class MonteCarlo(TabularAgent):
 
     def set_up(self) -> None:
         self.episode, self.rest = [], 0.0
-
-    def state_dict(self) -> State:
-        return super().state_dict() | {"episode": self.episode, "rest": self.rest}
-
-    def load_state_dict(self, state: State) -> None:
-        super().load_state_dict(state)
-        self.episode, self.rest = list(state["episode"]), state["rest"]

@@ -1,7 +1,13 @@
 """One learning rate for rewards of any size."""
 
-import numpy as np
+from typing import Any
 
+import numpy as np
+import torch
+from torch import Tensor
+
+from deeprl.networks.stretching import Stretch
+from deeprl.parts import Part
 from deeprl.types import State, Step
 
 _TIMES_TO_BELIEVE = 3
@@ -12,33 +18,67 @@ _ROUNDING = 1e-7
 _USUAL_VALUE = 5.0
 
 
-class RewardScale:
-    """The `unit` in which a network holds values, and a `limit` on the returns it learns from.
+class ValueScale(Part):
+    """The `unit` in which a network holds values, and a limit on the returns it learns from.
 
     The unit is a fifth of the return that ordinary rewards add up to, by those seen before learning
     begins. Then it is fixed, since a new one would change every value.
 
     The limit is ten times the largest discounted sum seen, in which a reward counts only up to a
     size that was reached three times. So a freak reward is cut down, and one that recurs is not.
+
+    Until it is enabled, the unit is 1 and there is no limit.
     """
 
-    def __init__(self, num_envs: int, gamma: float) -> None:
-        self._gamma = gamma
+    checkpointed = (
+        *("stretch", "fixed_unit", "_first_rewards", "_first_steps", "_first_ends"),
+        *("_top_sizes", "_sums", "_largest_sum"),
+    )
+
+    def __init__(self, device: torch.device) -> None:
+        self.enabled, self._gamma, self.stretch = False, 1.0, Stretch(device)
         self.fixed_unit: float | None = None
         self._first_rewards: list[float] = []
         self._first_steps = self._first_ends = 0
         self._top_sizes = [0.0] * _TIMES_TO_BELIEVE
-        self._sums, self._largest_sum = np.zeros(num_envs), 0.0
+        self._sums, self._largest_sum = np.zeros(0), 0.0
+        # As tensors, so that a recorded update sees them change.
+        self._unit, self._limit = torch.ones(2, device=device)
+
+    def enable(self, num_envs: int, gamma: float, *networks: Any) -> None:
+        """Start scaling, and let the networks stretch their outputs."""
+        self.enabled, self._gamma, self._sums = True, gamma, np.zeros(num_envs)
+        for network in networks:
+            network.stretch = self.stretch
 
     @property
     def unit(self) -> float:
         return self.fixed_unit or 1.0
 
-    @property
-    def limit(self) -> float:
-        return _MARGIN * self._largest_sum or np.inf
+    def limited(self, reward: Tensor) -> Tensor:
+        return reward.clamp(-self._limit, self._limit) if self.enabled else reward
+
+    def in_units(self, reward: Tensor) -> Tensor:
+        return self.limited(reward) / self._unit if self.enabled else reward
+
+    def advance(self, step: int) -> None:
+        if self.enabled:
+            self._fix_unit()
+            self._unit.fill_(self.unit)
+            self._limit.fill_(_MARGIN * self._largest_sum or np.inf)
+
+    def weights(self) -> State | None:
+        return {"unit": self.fixed_unit, "knee": self.stretch.knee} if self.enabled else None
+
+    def load_weights(self, weights: State | None) -> None:
+        if (weights is not None) != self.enabled:
+            raise ValueError("algo.scale_rewards differs")
+        if weights is not None:
+            self.fixed_unit, self.stretch.knee = weights["unit"], weights["knee"]
 
     def observe(self, step: Step) -> None:
+        if not self.enabled:
+            return
         reward = step.reward
         if self.fixed_unit is None:
             self._first_rewards += reward[reward != 0].tolist()
@@ -51,7 +91,7 @@ class RewardScale:
         self._largest_sum = max(self._largest_sum, float(abs(self._sums).max()))
         self._sums[self._ends(step)] = 0.0
 
-    def fix_unit(self) -> None:
+    def _fix_unit(self) -> None:
         """Until a reward has come, every value is about 0 in any unit, so this can wait."""
         if self.fixed_unit is not None or not self._first_rewards:
             return
@@ -70,19 +110,3 @@ class RewardScale:
     def _ends(self, step: Step) -> np.ndarray:
         """Values look beyond a time limit, unless nothing would bound them."""
         return step.terminated if self._gamma < 1 else step.terminated | step.truncated
-
-    def state_dict(self) -> State:
-        return {
-            "unit": self.fixed_unit,
-            "first_rewards": np.array(self._first_rewards),
-            "first_counts": [self._first_steps, self._first_ends],
-            "top_sizes": self._top_sizes,
-            "sums": self._sums,
-            "largest": self._largest_sum,
-        }
-
-    def load_state_dict(self, state: State) -> None:
-        self.fixed_unit, self._first_rewards = state["unit"], state["first_rewards"].tolist()
-        self._first_steps, self._first_ends = state["first_counts"]
-        self._top_sizes = list(state["top_sizes"])
-        self._sums, self._largest_sum = state["sums"].copy(), state["largest"]

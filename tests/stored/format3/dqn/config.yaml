@@ -1,0 +1,124 @@
+format_version: 3
+algo:
+  _target_: deeprl.agents.QAgent
+  gamma: 0.99
+  lr: 0.005
+  warmup_steps: 100
+  batch_size: 128
+  update_every: 32
+  gradient_steps: 1
+  scale_rewards: true
+  mistake_gap: 0.05
+  network:
+    _target_: deeprl.networks.QNetwork
+    noise: 0.0
+  learner:
+    _target_: deeprl.learners.Learner
+    target_period: 160
+    target_mix: 1.0
+    max_grad_norm: null
+    final_lr_share: 0.0
+  head:
+    _target_: deeprl.networks.DuelingHead
+    _partial_: true
+    init_scale: 0.1
+  loss:
+    _target_: deeprl.losses.TDLoss
+    double: false
+    huber: false
+  optimizer:
+    _target_: deeprl.learners.Adam
+    _partial_: true
+    betas:
+    - 0.9
+    - 0.999
+    eps: 1.0e-08
+    weight_decay: 0.0
+  policy:
+    _target_: deeprl.policies.EpsilonGreedy
+    start: 1.0
+    end: 0.05
+    decay_steps: 48
+  replay:
+    _target_: deeprl.replay.ReplayBuffer
+    capacity: 320
+    n_step: 16
+    final_n_step: null
+    decay_steps: 256
+    sampler:
+      _target_: deeprl.replay.UniformSampler
+  encoder:
+    _target_: deeprl.networks.MLP
+    widths:
+    - 8
+    layer_norm: true
+    normalize: true
+  name: dqn
+env:
+  name: gym
+  id: CartPole-v1
+  kwargs: {}
+  num_envs: 4
+  clip_rewards: true
+  life_loss_terminates: false
+  path: null
+  wrappers: []
+  frame_stack: null
+  action_bins: null
+  masks: auto
+  single_copy: auto
+  workers: 0
+suite: vector
+steps: 320
+seed: 0
+device: cpu
+precision: float32
+threads: 1
+graphs: true
+run_dir: dqn
+init_from: null
+eval:
+  episodes: 2
+  every: null
+  epsilon: 0.0
+  max_steps: 10000
+  env:
+    id: null
+    kwargs:
+      sutton_barto_reward: true
+checkpoint:
+  every: 100000
+  keep_replay: true
+  seconds: 120.0
+log:
+  every: 100000
+  quiet: true
+  clip: false
+files:
+- preset/q_agent
+- algo/head/dueling
+- algo/loss/td
+- algo/targets/greedy
+- algo/optimizer/adam
+- algo/policy/epsilon_greedy
+- algo/replay/uniform
+- algo/encoder/mlp
+- preset/dqn/vector
+- algo/dqn
+- suite/vector
+- env/gym
+overrides:
+- device=cpu
+- threads=1
+- log.quiet=true
+- log.clip=false
+- log.every=100000
+- eval.every=null
+- eval.episodes=2
+- steps=320
+- env.num_envs=4
+- algo.warmup_steps=100
+- algo.encoder.widths=[8]
+- env=gym
+- env.id='CartPole-v1'
+- ++eval.env.kwargs.sutton_barto_reward=true

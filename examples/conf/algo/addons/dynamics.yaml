@@ -1,0 +1,3 @@
+dynamics:
+  _target_: dynamics.Dynamics
+  weight: 1.0

@@ -1,0 +1,3 @@
+shift:
+  _target_: shift.Shift
+  pixels: 4

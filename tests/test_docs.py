@@ -87,6 +87,15 @@ def test_the_guide_deploys_an_agent_that_heats_only_a_cold_room(run_page):
     assert run_page(GUIDE)[-1] == "[2 0]\n"
 
 
+@pytest.mark.parametrize("page", ["how-dqn-works", "extending"])
+def test_excerpts_are_the_real_code(page):
+    files = [*ROOT.glob("deeprl/**/*.py"), *ROOT.glob("examples/*.py")]
+    source = {line.strip() for file in files for line in file.read_text("utf-8").splitlines()}
+    text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")
+    quoted = "".join(re.findall(r"```py\n(.*?)```", text, re.S)).splitlines()
+    assert quoted and set(map(str.strip, quoted)) <= source
+
+
 def test_the_config_reference_matches_conf():
     page = runpy.run_path(str(ROOT / "docs" / "write_reference.py"))
     assert page["PAGE"].read_text("utf-8") == page["reference"](), "Run docs/write_reference.py"

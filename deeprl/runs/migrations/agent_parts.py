@@ -33,10 +33,13 @@ def _checkpoint(stored: State) -> None:
 def _experience(state: State) -> State:
     if "rollout" in state:
         return {"draws": state.pop("draws"), "steps": state.pop("rollout")}
-    if replay := state.pop("replay", {}):
-        replay["window"] = {"mistakes": replay.pop("mistakes")}
-        if "generator" in (sampler := replay["sampler"]):
-            sampler["draws"] = {"generator": sampler.pop("generator")}
+    if "replay" not in state:  # each step was learnt from as it came, so no update is due
+        state["updated_at"] = max(state["updated_at"], state["steps"])
+        return {}
+    replay = state.pop("replay")
+    replay["window"] = {"mistakes": replay.pop("mistakes")}
+    if "generator" in (sampler := replay["sampler"]):
+        sampler["draws"] = {"generator": sampler.pop("generator")}
     return replay
 
 

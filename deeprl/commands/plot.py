@@ -23,9 +23,15 @@ def plot(
     x: Literal["steps", "seconds"] = "steps",
     y: str = RETURN,
 ) -> str:
-    """The table of final scores of runs, or of folders of them. Their curves go to `out`.
+    """Compare runs. Returns a table of their final scores, and draws their learning curves.
 
-    `y` may name a figure from the episodes' `info`, such as "is_success", in place of the return.
+    Runs that differ only in their seed form one row of the table and one curve.
+
+    Args:
+        runs: Runs, sweeps, or any folders that hold runs.
+        out: The .png, .svg or .pdf file for the curves. Without it, nothing is drawn.
+        x: What the horizontal axis shows, "steps" or "seconds".
+        y: "return", or the key of a number in the episodes' last `info`, such as "is_success".
     """
     if x not in X_AXES or not runs:
         raise UserError("Give at least one run, and steps or seconds for x.")

@@ -11,15 +11,14 @@ import numpy as np
 
 from deeprl.errors import NotFiniteError, UserError
 
-_STEP_FORM = "step() must return (observation, reward, terminated, truncated, info)"
 _STEP_REMEDY = (
-    "In place of the old `done`, return terminated (the task is over) and truncated (it was cut "
-    "short). info is a dict, and may be {}."
+    "Its step() must return (observation, reward, terminated, truncated, info). In place of the "
+    "old `done`, return terminated (the task is over) and truncated (it was cut short). info is a "
+    "dict, and may be {}."
 )
-_RESET_FORM = "reset() must return (observation, info)"
 _RESET_REMEDY = (
-    "Define it as `def reset(self, *, seed=None, options=None)`, and end it with "
-    "`return observation, {}`."
+    "Its reset() must return (observation, info). Define it as `def reset(self, *, seed=None, "
+    "options=None)`, and end it with `return observation, {}`."
 )
 # Built once, since building a union takes longer than the test that uses it.
 _NUMBERS, _FLAGS = float | int | np.floating | np.integer, bool | np.bool_
@@ -28,7 +27,7 @@ _EMULATOR_BOOKKEEPING = {"env_id", "episode_frame_number", "frame_number", "live
 
 
 class BadDataError(Exception):
-    """What the environment did wrong. Whoever counts the steps makes the user's error of it."""
+    """What the environment did wrong. `at` adds the step, and makes it an error for the user."""
 
     def __init__(self, problem: str, remedy: str, kind: type[UserError] = UserError) -> None:
         super().__init__(problem, remedy, kind)
@@ -60,19 +59,19 @@ def _only_number(reward: Any) -> float:
     )
 
 
-def five_parts(result: Any) -> tuple[Any, Any, Any, Any, Any]:
+def unpack_step(result: Any) -> tuple[Any, Any, Any, Any, Any]:
     try:
         observation, reward, terminated, truncated, info = result
     except (TypeError, ValueError):
-        raise _malformed(_STEP_FORM, _STEP_REMEDY, _described(result)) from None
+        raise _malformed(_STEP_REMEDY, _described(result)) from None
     if not isinstance(info, Mapping):
-        raise _malformed(_STEP_FORM, _STEP_REMEDY, f"its info is {_described(info)}")
+        raise _malformed(_STEP_REMEDY, f"its info is {_described(info)}")
     return observation, reward, terminated, truncated, info
 
 
 def checked_step(result: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
     usual = type(result) is tuple and len(result) == 5 and type(result[4]) is dict
-    observation, reward, terminated, truncated, info = result if usual else five_parts(result)
+    observation, reward, terminated, truncated, info = result if usual else unpack_step(result)
     if type(reward) is not float or not isfinite(reward):
         reward = checked_reward(reward)
     if terminated is not False or truncated is not False:
@@ -82,7 +81,7 @@ def checked_step(result: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
 
 def checked_reset(result: Any) -> tuple[Any, dict[str, Any]]:
     if not (isinstance(result, _SEQUENCES) and len(result) == 2 and isinstance(result[1], dict)):
-        raise _malformed(_RESET_FORM, _RESET_REMEDY, f"it gave {_described(result)} with no info")
+        raise _malformed(_RESET_REMEDY, f"it gave {_described(result)} with no info")
     return result[0], result[1]
 
 
@@ -110,8 +109,7 @@ def explained(error: Exception, step: int) -> Exception:
         or re.search(r"reset\(\) got an unexpected keyword argument '(seed|options)'", text)
     ):
         resetting = any(frame.f_code.co_name == "reset" for frame in frames)
-        rule = (_RESET_FORM, _RESET_REMEDY) if resetting else (_STEP_FORM, _STEP_REMEDY)
-        return _malformed(*rule, text).at(step)
+        return _malformed(_RESET_REMEDY if resetting else _STEP_REMEDY, text).at(step)
     return error
 
 
@@ -138,12 +136,12 @@ def _flag(value: Any, name: str) -> bool:
     if isinstance(value, _FLAGS):
         return bool(value)
     if (flag := np.asarray(value)).size != 1 or flag.item() not in (0, 1):
-        raise _malformed(_STEP_FORM, _STEP_REMEDY, f"{name} is {value!r:.60}, not a boolean")
+        raise _malformed(_STEP_REMEDY, f"{name} is {value!r:.60}, not a boolean")
     return bool(flag.item())
 
 
-def _malformed(form: str, remedy: str, found: str) -> BadDataError:
-    return BadDataError(f"broke Gymnasium's interface ({found})", f"Its {form}. {remedy}")
+def _malformed(remedy: str, found: str) -> BadDataError:
+    return BadDataError(f"broke Gymnasium's interface ({found})", remedy)
 
 
 def _described(value: Any) -> str:

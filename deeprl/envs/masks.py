@@ -37,17 +37,12 @@ class MaskReader:
         self._at_reset = _KEYS[0] in first_info if masks == "reset" else has_mask(first_info)
         given = self._in_observation or self._at_reset
         self._uses_method = has_method and masks != "reset" and not given
-        self.masked = (
-            given
-            or self._uses_method
-            or masks == "always"
-            or (masks == "auto" and steps_give_masks())
-        )
+        found = given or self._uses_method
+        self.masked = found or masks == "always" or (masks == "auto" and steps_give_masks())
         self._refuses_masks = not self.masked and masks != "reset"
         self.task = task = replace(task, masked=self.masked)
-        self.all_allowed = (
-            np.stack([task.choices.exist] * task.num_envs) if task.has_masks else None
-        )
+        rows = [task.choices.exist] * task.num_envs
+        self.all_allowed = np.stack(rows) if task.has_masks else None
         """A batch of masks that forbid nothing, or None if the task's steps carry no masks."""
 
     def read(self, observation: Tree, info: dict[str, Any], method: Any = None) -> np.ndarray:

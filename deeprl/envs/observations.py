@@ -66,28 +66,28 @@ def _writer(layout: Tree, name: str) -> Callable[[Tree, int, Any], None]:
 
 
 def _leaf_writer(leaf: Any, name: str) -> Callable[[np.ndarray, int, Any], None]:
-    shape, dtype = leaf.shape, array_dtype(leaf)
+    if isinstance(leaf, spaces.Discrete):
+        whole, first, stop = (int, np.integer), int(leaf.start), int(leaf.start) + int(leaf.n)
 
-    def put_category(rows: np.ndarray, slot: int, value: Any) -> None:
-        fits = isinstance(value, whole) and first <= value < stop
-        rows[slot] = value if fits else _conformed(leaf, name, value)
+        def put_category(rows: np.ndarray, slot: int, value: Any) -> None:
+            fits = isinstance(value, whole) and first <= value < stop
+            rows[slot] = value if fits else _converted(leaf, name, value)
+
+        return put_category
+
+    shape, dtype, numbers = leaf.shape, array_dtype(leaf), map(np.dtype, "?bBhHiIlLqQefd")
+    # Any number may stand for a float. Whole numbers must fit.
+    lossless = {dtype, *(x for x in numbers if dtype.kind == "f" or np.can_cast(x, dtype))}
 
     def put_array(rows: np.ndarray, slot: int, value: Any) -> None:
         if type(value) is not np.ndarray or value.shape != shape or value.dtype not in lossless:
-            value = _conformed(leaf, name, value)
+            value = _converted(leaf, name, value)
         rows[slot] = value
 
-    if isinstance(leaf, spaces.Discrete):
-        whole, first = (int, np.integer), int(leaf.start)
-        stop = first + int(leaf.n)
-        return put_category
-    # Any number may stand for a float. Whole numbers must fit.
-    numbers = map(np.dtype, "?bBhHiIlLqQefd")
-    lossless = {dtype, *(x for x in numbers if dtype.kind == "f" or np.can_cast(x, dtype))}
     return put_array
 
 
-def _conformed(leaf: Any, name: str, value: Any) -> np.ndarray:
+def _converted(leaf: Any, name: str, value: Any) -> np.ndarray:
     try:
         given = np.asarray(value)
         if given.shape != leaf.shape:

@@ -1,4 +1,4 @@
-"""How much of the machine is ours."""
+"""This process's share of the machine's cores and memory."""
 
 import os
 

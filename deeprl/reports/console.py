@@ -44,7 +44,7 @@ class Console:
         )
         self._printed_at = (0, monotonic())
         self._speed = 0.0
-        self._notes: set[str] = set()
+        self._printed: set[str] = set()
 
     def begin(self, envs: Envs, agent: Agent) -> None:
         settings, task = self._settings, envs.task
@@ -55,7 +55,7 @@ class Console:
             "copies": envs.single_copy and f"one at a time, since {envs.single_copy}",
             "held out": settings.eval.env != Variant()
             and _describe_env(settings.for_evaluation().env),
-            **_describe(settings.algo),
+            **_describe_algo(settings.algo),
             "config": ", ".join(x for x in settings.files if not re.match("suite/|algo/.*/", x)),
             "device": f"{settings.device}, {settings.precision}, threads={settings.threads}, "
             f"graphs={str(settings.graphs).lower()}, env.workers={settings.env.workers}",
@@ -99,13 +99,13 @@ class Console:
             self._out.print(table)
 
     def note(self, text: str) -> None:
-        if text not in self._notes:
-            self._notes.add(text)
+        if text not in self._printed:
+            self._printed.add(text)
             self._out.print(text)
 
     def warn(self, text: str) -> None:
-        if text not in self._notes:
-            self._notes.add(text)
+        if text not in self._printed:
+            self._printed.add(text)
             print(text, file=forgiving(sys.stderr))
 
     def end(self, summary: dict[str, Any], final: Evaluation, size_bytes: int) -> None:
@@ -126,18 +126,20 @@ def _describe_env(env: EnvSettings) -> str:
     return " ".join([env.id, *(f"{key}={value!s:.100}" for key, value in env.kwargs.items())])
 
 
-def _describe(algo: dict[str, Any]) -> dict[str, str]:
+def _describe_algo(algo: dict[str, Any]) -> dict[str, str]:
     """One line for the algorithm's own settings, and one for each of its parts."""
     parts = {key: value for key, value in algo.items() if isinstance(value, dict)}
     own = {key: value for key, value in algo.items() if key not in parts and key != "name"}
-    rows = {"algo": f"{algo['name']}: {_call(own)}"}
-    return rows | {f"  {key}": _call(part) for key, part in parts.items()}
+    rows = {"algo": f"{algo['name']}: {_as_call(own)}"}
+    return rows | {f"  {key}": _as_call(part) for key, part in parts.items()}
 
 
-def _call(node: Any) -> str:
+def _as_call(node: Any) -> str:
     if not isinstance(node, dict) or "_target_" not in node:
         return str(node)
     if node["_target_"] is None:
         return "none"
-    settings = [f"{key}={_call(value)}" for key, value in node.items() if not key.startswith("_")]
+    settings = [
+        f"{key}={_as_call(value)}" for key, value in node.items() if not key.startswith("_")
+    ]
     return f"{node['_target_'].rpartition('.')[2]}({', '.join(settings)})"

@@ -15,7 +15,7 @@ from deeprl.types import State, Step
 
 
 class Recorder:
-    """A checkpoint notes each file's length. A resumed run cuts them back to it and writes on."""
+    """A checkpoint stores each file's length, and a resumed run cuts the files back to it."""
 
     def __init__(self, folder: Path, regret: Regret | None) -> None:
         self.regret = regret
@@ -52,13 +52,13 @@ class Recorder:
     def log(self, step: int, seconds: float, metrics: dict[str, float]) -> dict[str, float]:
         """Record the means since the last call, and return all that was recorded."""
         speed = (step - self._logged_at[0]) / (seconds - self._logged_at[1])
-        scalars = _under("train", metrics) | {"time/steps_per_second": speed}
+        scalars = _prefixed("train", metrics) | {"time/steps_per_second": speed}
         if self.regret is not None:
             scalars |= self.regret.mark(step)
         if self._count:
             self.recent_return = scalars["episode/return"] = self._score / self._count
             scalars["episode/length"] = self._length / self._count
-        scalars |= _under("info", self._info.values())
+        scalars |= _prefixed("info", self._info.values())
         self._count, self._score, self._length, self._info = 0, 0.0, 0, Means()
         self._logged_at = step, seconds
         self.log_scalars(step, scalars)
@@ -67,7 +67,7 @@ class Recorder:
     def log_evaluation(self, step: int, evaluation: Evaluation) -> dict[str, float]:
         length = sum(evaluation.lengths) / len(evaluation.lengths)
         scalars = {"return": evaluation.mean, "return_std": evaluation.std, "length": length}
-        scalars = _under("eval", scalars | _under("info", evaluation.info))
+        scalars = _prefixed("eval", scalars | _prefixed("info", evaluation.info))
         self.log_scalars(step, scalars)
         return scalars
 
@@ -110,7 +110,7 @@ class Recorder:
         return list(self._folder.glob(f"{PREFIX}*.deeprl"))
 
 
-def _under(section: str, scalars: dict[str, float]) -> dict[str, float]:
+def _prefixed(section: str, scalars: dict[str, float]) -> dict[str, float]:
     return {f"{section}/{name}": value for name, value in scalars.items()}
 
 

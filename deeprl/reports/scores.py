@@ -31,8 +31,12 @@ class Means:
 
 @dataclass(frozen=True)
 class Evaluation:
+    """The scores of an agent's episodes, in the environment's own rewards."""
+
     returns: list[float]
+    """The sum of the rewards of each episode."""
     lengths: list[int]
+    """The number of steps of each episode."""
     cap: int | None = None
     """The step at which episodes were stopped, if the environment has no time limit."""
     info: dict[str, float] = field(default_factory=dict)
@@ -47,14 +51,17 @@ class Evaluation:
 
     @property
     def mean(self) -> float:
+        """The mean return."""
         return float(np.mean(self.returns))
 
     @property
     def std(self) -> float:
+        """The standard deviation of the returns."""
         return float(np.std(self.returns))
 
     @property
     def capped(self) -> int:
+        """The number of episodes that were stopped at `cap`."""
         return self.lengths.count(self.cap) if self.cap else 0
 
     def __str__(self) -> str:

@@ -1,4 +1,4 @@
-"""What an agent makes of each state of a small MDP."""
+"""An agent's value and action in each state of a small MDP."""
 
 from typing import TYPE_CHECKING
 

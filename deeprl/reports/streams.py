@@ -1,4 +1,4 @@
-"""Printing that cannot end a command."""
+"""Output streams that survive a closed pipe and characters that they cannot encode."""
 
 import os
 from typing import Any, TextIO

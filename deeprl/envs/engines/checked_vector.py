@@ -15,8 +15,8 @@ from deeprl.envs.checks import (
     checked_reset,
     checked_reward,
     checked_step,
-    five_parts,
     info_numbers,
+    unpack_step,
 )
 from deeprl.envs.engines.raw_step import View, take_rows
 from deeprl.envs.global_generators import GlobalGenerators
@@ -111,7 +111,7 @@ class CheckedVector:
         declared = vector.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP)
         self._mode = AutoresetMode(getattr(inner, "autoreset_mode", declared))
         self.has_copies = isinstance(inner, SyncVectorEnv | AsyncVectorEnv)
-        # A user's wrapper may take any reset for one of all slots.
+        # A user's wrapper may treat every reset as a reset of all slots.
         plain = all(type(layer).__module__.startswith("gymnasium.") for layer in layers[:-1])
         self.resets_slots = self._mode is AutoresetMode.DISABLED or (self.has_copies and plain)
         if isinstance(inner, SyncVectorEnv):
@@ -121,7 +121,7 @@ class CheckedVector:
 
     def _checked_step(self, choices: np.ndarray) -> tuple[Any, np.ndarray, Any, Any, Any]:
         result = self._generators.call(self._vector.step, self.task.choices.decode(choices))
-        observation, *columns, info = five_parts(result)
+        observation, *columns, info = unpack_step(result)
         if any(np.size(column) != len(choices) for column in columns):
             raise BadDataError(
                 f"gave rewards or flags that are not {len(choices)} numbers",
@@ -186,11 +186,9 @@ class CheckedVector:
 
     def _ask_masks(self) -> Any:
         inner = self._vector.unwrapped
-        return (
-            inner.call(MASK_METHOD)
-            if self.has_copies
-            else self._generators.call(inner.action_masks)
-        )
+        if self.has_copies:
+            return inner.call(MASK_METHOD)
+        return self._generators.call(inner.action_masks)
 
     def _steps_give_masks(self) -> bool:
         if self._blueprint.masks_known:

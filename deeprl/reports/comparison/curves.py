@@ -16,7 +16,7 @@ from deeprl.reports.scores import INFO_PREFIX, RETURN
 _POINTS = 100
 _LEAST_EPISODES = 10
 _PANELS_IN_A_ROW = 3
-_EARLY_SHARE, _FAR = 0.25, 4
+_EARLY_SHARE, _OUTLIER_DISTANCE = 0.25, 4
 _COLOURS, _DASHES = 10, ["-", "--", "-."]
 X_AXES = {"steps": ("step", "Environment steps"), "seconds": ("seconds", "Seconds of training")}
 
@@ -39,7 +39,7 @@ def draw(groups: list[Group], x: str, y: str = RETURN) -> Figure:
         )
         axes.set(title=env, xlabel=title, ylabel=f"Training {y.removeprefix(INFO_PREFIX)}")
         axes.set_xlim(left=0)
-        _focus(axes)
+        _crop_early_outliers(axes)
         if x == "steps":
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.spines[["top", "right"]].set_visible(False)
@@ -47,7 +47,7 @@ def draw(groups: list[Group], x: str, y: str = RETURN) -> Figure:
     return figure
 
 
-def _focus(axes: Any) -> None:
+def _crop_early_outliers(axes: Any) -> None:
     """Let the first episodes leave the axis if they are so bad that they would flatten the rest."""
     curves = [values for line in axes.lines if len(values := np.asarray(line.get_ydata()))]
     later = np.concatenate(
@@ -59,7 +59,9 @@ def _focus(axes: Any) -> None:
     size = max(high - low, abs(low), abs(high))
     # Only the scale of the later values can tell what is far, so that a flat line hides no rise.
     first = np.concatenate(curves)
-    too_low, too_high = (size > 0) & (np.array([low - first, first - high]) > _FAR * size).any(1)
+    too_low, too_high = (size > 0) & (
+        np.array([low - first, first - high]) > _OUTLIER_DISTANCE * size
+    ).any(1)
     if too_low or too_high:
         bottom = low - size / 2 if too_low else np.nanmin(first) - size / 10
         top = high + size / 2 if too_high else np.nanmax(first) + size / 10

@@ -60,27 +60,27 @@ def group_by_settings(runs: list[Result]) -> list[Group]:
     by_env = defaultdict(list)
     for run in runs:
         by_env[run.env].append(run)
-    return [group for env in sorted(by_env) for group in _grouped(env, by_env[env])]
+    return [group for env in sorted(by_env) for group in _group_one_env(env, by_env[env])]
 
 
-def _grouped(env: str, runs: list[Result]) -> list[Group]:
-    _mark_what_follows_the_seed(runs)
+def _group_one_env(env: str, runs: list[Result]) -> list[Group]:
+    _mark_copies_of_the_seed(runs)
     keys = sorted({key for run in runs for key in run.config if not is_harmless(key)} - _UNCOMPARED)
     alike = defaultdict(list)
     for run in runs:
         alike[repr([run.config.get(key) for key in keys])].append(run)
-    typed = {key for run in runs for key in _typed(run)}
+    typed = {key for run in runs for key in _typed_overrides(run)}
     configs = [members[0].config for members in alike.values()]
     groups = [Group(env, _label(x[0].config, configs, keys, typed), x) for x in alike.values()]
-    return sorted(groups, key=lambda group: _natural(group.label))
+    return sorted(groups, key=lambda group: _natural_order(group.label))
 
 
-def _typed(run: Result) -> dict[str, str]:
+def _typed_overrides(run: Result) -> dict[str, str]:
     lines = (line.partition("=") for line in run.config.get("overrides", ()))
     return {key.lstrip("+~"): value for key, _, value in lines}
 
 
-def _mark_what_follows_the_seed(runs: list[Result]) -> None:
+def _mark_copies_of_the_seed(runs: list[Result]) -> None:
     """A setting that is given as `${seed}`, as a bandit's problem is, sets no run apart.
 
     A stored config has only the number. If nobody typed it, it came from the environment's config
@@ -88,7 +88,7 @@ def _mark_what_follows_the_seed(runs: list[Result]) -> None:
     """
     from_file = defaultdict(list)
     for run in runs:
-        typed = _typed(run)
+        typed = _typed_overrides(run)
         for key, value in run.config.items():
             given = [
                 text
@@ -116,29 +116,31 @@ def _label(
     """The algorithm, and what tells this group from its others: by choice, what the user typed."""
     siblings = [config for config in configs if config["algo.name"] == own["algo.name"]]
     # Scores from different problems must not look comparable, whichever algorithms made them.
-    shown = [key for key in keys if key.startswith(_KWARGS) and _variety(configs, [key]) > 1]
+    shown = [key for key in keys if key.startswith(_KWARGS) and _count_distinct(configs, [key]) > 1]
     shown += [key for key in keys if key.startswith(_HELD_OUT) and key not in shown]
-    differing = [key for key in keys if key not in shown and _variety(siblings, [key]) > 1]
+    differing = [key for key in keys if key not in shown and _count_distinct(siblings, [key]) > 1]
     parts = {f"{key.replace('/', '.')}._target_" for key in typed if "/" in key}
     differing.sort(key=lambda key: (key not in typed | parts, not key.endswith("_target_")))
     for key in differing:
-        if key in typed | parts or _variety(siblings, [*shown, key]) > _variety(siblings, shown):
+        if key in typed | parts or _count_distinct(siblings, [*shown, key]) > _count_distinct(
+            siblings, shown
+        ):
             shown.append(key)
     shown = [x for x in shown if x in own and (x != "eval.env.id" or own[x] is not None)]
-    return " ".join([own["algo.name"], *(_word(key, own[key]) for key in shown)])
+    return " ".join([own["algo.name"], *(_setting_text(key, own[key]) for key in shown)])
 
 
-def _variety(configs: list[dict[str, Any]], keys: list[str]) -> int:
+def _count_distinct(configs: list[dict[str, Any]], keys: list[str]) -> int:
     return len({repr([config.get(key) for key in keys]) for config in configs})
 
 
-def _word(key: str, value: Any) -> str:
+def _setting_text(key: str, value: Any) -> str:
     if key.endswith("._target_"):
         key, value = key.removesuffix("._target_"), str(value).rpartition(".")[2]
     return f"{key.removeprefix('algo.')}={f'{value:g}' if isinstance(value, float) else value}"
 
 
-def _natural(label: str) -> list[Any]:
+def _natural_order(label: str) -> list[Any]:
     """Sorts lr=2 before lr=10."""
     pieces = re.split(r"(\d+(?:\.\d+)?(?:e[-+]?\d+)?)", label)
     return [float(piece) if i % 2 else piece for i, piece in enumerate(pieces)]

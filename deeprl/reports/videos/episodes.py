@@ -1,4 +1,4 @@
-"""The frames of an agent's episodes."""
+"""Playing episodes in an environment that draws itself."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
@@ -37,7 +37,7 @@ class Shot(NamedTuple):
 
 
 class RenderedEpisodes:
-    """An environment that draws itself, playing the episodes that `seed` gives."""
+    """The episodes that follow from `seed` when `act` chooses the actions."""
 
     def __init__(self, act: ActionFunction, settings: Settings, seed: int) -> None:
         self._act = act
@@ -72,7 +72,7 @@ class RenderedEpisodes:
             self.close = opened.pop_all().close
 
     def shots(self, episodes: int, every: int = 1) -> Iterator[Shot]:
-        """Those of every `every`th step, and of the end of each episode."""
+        """Play, and give a shot once in `every` steps and at the end of each episode."""
         envs = self.envs
         while len(self.episodes) < episodes:
             action = self._act(envs)

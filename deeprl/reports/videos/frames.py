@@ -1,4 +1,4 @@
-"""A shot as a picture, with or without the Q-values beside it."""
+"""The frames of a video, with or without the Q-values beside it."""
 
 from functools import cache
 
@@ -9,7 +9,8 @@ from deeprl.spaces.actions import Choices
 
 _LEAST_SIDE = 320
 _PANEL_WIDTH, _MARGIN, _ROW = 250, 10, 20
-_PAPER, _INK, _FAINT, _BAR, _CHOSEN = "#16181d", "#f0f0f0", "#70757f", "#4a6fa5", "#f2a33c"
+_BACKGROUND, _TEXT, _FAINT = "#16181d", "#f0f0f0", "#70757f"
+_BAR, _CHOSEN = "#4a6fa5", "#f2a33c"
 
 
 def enlarged(picture: np.ndarray) -> Image.Image:
@@ -45,16 +46,18 @@ class QPanel:
         ]
 
     def beside(self, frame: Image.Image) -> Image.Image:
-        image = Image.new("RGB", (frame.width + _PANEL_WIDTH, max(frame.height, 8 * _ROW)), _PAPER)
+        image = Image.new(
+            "RGB", (frame.width + _PANEL_WIDTH, max(frame.height, 8 * _ROW)), _BACKGROUND
+        )
         image.paste(frame)
         pen, left, right = ImageDraw.Draw(image), frame.width + _MARGIN, image.width - _MARGIN
         pen.font = _font()
-        pen.text((left, _MARGIN), "Q-values", _INK)
+        pen.text((left, _MARGIN), "Q-values", _TEXT)
         rows, room = self._rows, (image.height - 2 * _MARGIN) // _ROW - 1
         if len(rows) > room:
             rows = sorted(rows, key=lambda row: (not row[3], row[2] is None, -row[1]))[:room]
         for number, (label, value, share, chosen) in enumerate(rows, start=1):
-            top, colour = _MARGIN + number * _ROW, _FAINT if share is None else _INK
+            top, colour = _MARGIN + number * _ROW, _FAINT if share is None else _TEXT
             pen.text((left, top), label[:13], colour)
             pen.text(
                 (right, top), "masked" if share is None else f"{value:.4g}", colour, anchor="ra"

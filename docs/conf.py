@@ -22,6 +22,7 @@ myst_heading_anchors = 4
 default_role = "literal"
 add_module_names = False
 autodoc_default_options = {"members": True}
+autodoc_inherit_docstrings = False
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 autodoc_preserve_defaults = True

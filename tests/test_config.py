@@ -75,7 +75,7 @@ from tests.helpers import composed
         ("steps=500", "before warm-up"),
         ("device=gpu", "auto, cpu, cuda or cuda:N"),
         ("device=cuda:63", "is not here"),
-        ("env=pong algo.replay.capacity=1e9", "Lower algo.replay.capacity"),
+        ("env=pong env.num_envs=1 algo.replay.capacity=1e9", "Lower algo.replay.capacity"),
         ("algo=value_iteration env=blackjack", "transition table.*These can:.* q_learning"),
         (
             "algo=linear_q env=gym env.id=OneState-v0 env.kwargs.image=true",
@@ -110,7 +110,7 @@ def test_a_containers_memory_limit_counts(monkeypatch, tmp_path, capsys, members
     (tmp_path / "own").write_text(membership)
     monkeypatch.setattr(hardware, "_CGROUPS", tmp_path)
     monkeypatch.setattr(hardware, "_OWN_CGROUPS", tmp_path / "own")
-    assert main(["train", "env=pong", "device=cpu"]) == 1
+    assert main(["train", "env=pong", "env.num_envs=1", "device=cpu"]) == 1
     assert "memory is 100.0 MB" in capsys.readouterr().err
 
 

@@ -15,7 +15,7 @@ from benchmarks.kills import EXCEPTION, killed_run_matches
 from deeprl.commands.cli import main
 from deeprl.losses.bootstrapping import greedy_targets
 from deeprl.parts.draws import Draws
-from deeprl.runs.folder import RunFolder
+from deeprl.runs.files import locked
 from deeprl.runs.interrupts import Interrupted
 from deeprl.runs.monitor import Monitor
 from tests.helpers import ALGORITHMS, curves, episodes, outcome
@@ -244,7 +244,7 @@ def test_a_folder_is_never_overwritten_nor_shared(train):
     run = train("algo=random steps=10")
     with pytest.raises(deeprl.UserError, match="never overwritten"):
         train(run_dir=run.path)
-    with RunFolder(run.path).locked(), pytest.raises(deeprl.UserError, match="Another process"):
+    with locked(run.path), pytest.raises(deeprl.UserError, match="Another process"):
         deeprl.train(resume=run, steps=20)
 
 

@@ -30,6 +30,7 @@ from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
+from deeprl.config.plain import nested
 from deeprl.config.settings import flatten
 from deeprl.errors import UnsupportedError, UserError, suggest
 
@@ -149,11 +150,8 @@ def _merged(files: tuple[tuple[str, _File], ...]) -> DictConfig:
     """Each file comes with its package: the dotted key under which its settings go."""
     config = OmegaConf.create()
     for package, file in files:
-        content: Any = OmegaConf.to_container(file.parsed.config)
-        for key in reversed(package.split(".")) if package else ():
-            content = {key: content}
         try:
-            config.merge_with(content)
+            config.merge_with(nested(package, OmegaConf.to_container(file.parsed.config)))
         except OmegaConfBaseException as error:
             raise ConfigCompositionException(f"In '{file.name}': {error}") from None
     return config

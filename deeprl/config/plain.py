@@ -95,6 +95,13 @@ def merged(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def nested(key: str, value: Any) -> Any:
+    """`value` under a dotted key, as nested dicts. An empty key leaves it as it is."""
+    for name in reversed(key.split(".")) if key else ():
+        value = {name: value}
+    return value
+
+
 def _array(dtype: str, shape: list[int], numbers: list[float]) -> np.ndarray:
     if np.dtype(dtype).kind not in _NUMBER_KINDS:
         raise ValueError("an array holds numbers")

@@ -1,12 +1,10 @@
 """Which settings a resumed run may change."""
 
-from typing import Any
-
 import msgspec
 from hydra.core.override_parser.types import Override
 
-from deeprl.config.plain import merged
-from deeprl.config.settings import Settings, is_harmless, parse_settings
+from deeprl.config.plain import merged, nested
+from deeprl.config.settings import Settings, flatten, is_harmless, parse_settings
 from deeprl.errors import UserError, suggest
 
 # Besides the harmless settings, a resumed run may change these.
@@ -18,17 +16,14 @@ def amend(settings: Settings, overrides: list[Override], run: str) -> Settings:
     config = msgspec.to_builtins(settings)
     # Of the files in one group, the last is the one chosen, and the others those it builds on.
     choices = dict(file.rpartition("/")[::2] for file in settings.files)
-    stored = _every_level(config) | choices
+    stored = flatten(config, sections=True) | choices
     stored |= {"algo": settings.algo.get("name"), "env": settings.env.name}
     for override in overrides:
         key, value = override.key_or_group, override.value()
         if key not in stored and not key.startswith(("algo", "env.kwargs", "eval.env.kwargs")):
             raise UserError(f"There is no setting {key}.{suggest(key, stored)}")
         if (is_harmless(key) or key.partition(".")[0] in _CHANGEABLE) and not override.is_delete():
-            change: Any = value
-            for name in reversed(key.split(".")):
-                change = {name: change}
-            config = merged(config, change)
+            config = merged(config, nested(key, value))
         elif key not in stored or stored[key] != value or override.is_delete():
             raise UserError(
                 f"{override.input_line} would change the run, so it cannot go with resume. "
@@ -47,12 +42,3 @@ def _refuse_plain_algorithm(settings: Settings, given: set[str], run: str) -> No
             f"algo={settings.algo['name']} would change the run, which has {' '.join(missing)}. "
             f"Repeat that too or leave algo= out, or start a new run with init_from={run}"
         )
-
-
-def _every_level(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """The value under each dotted key, also where that is a dict."""
-    found = {f"{prefix}{key}": value for key, value in config.items()}
-    for key, value in list(found.items()):
-        if isinstance(value, dict):
-            found |= _every_level(value, f"{key}.")
-    return found

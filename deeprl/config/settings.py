@@ -142,10 +142,12 @@ def checked(value: Any, kind: type[T], key: str) -> T:
         raise UserError(f"{subject} is not valid. {problem.replace('`', '')}.") from None
 
 
-def flatten(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested dicts as one, with keys such as `algo.replay.n_step`."""
+def flatten(config: dict[str, Any], prefix: str = "", sections: bool = False) -> dict[str, Any]:
+    """Nested dicts as one, with keys such as `algo.replay.n_step`, and perhaps `algo.replay`."""
     flat: dict[str, Any] = {}
     for key, value in config.items():
-        nested = isinstance(value, dict)
-        flat |= flatten(value, f"{prefix}{key}.") if nested else {f"{prefix}{key}": value}
+        if sections or not isinstance(value, dict):
+            flat[f"{prefix}{key}"] = value
+        if isinstance(value, dict):
+            flat |= flatten(value, f"{prefix}{key}.", sections)
     return flat

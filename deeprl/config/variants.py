@@ -36,10 +36,8 @@ def chosen_env(settings: Settings, overrides: Sequence[str], env: Any) -> EnvSet
         stands_in = base.id.startswith(PREFIX)
         base = made.varied(Variant(None, _taken_by(env, base.kwargs))) if stands_in else made
     elif env is not None:
-        overrides = [
-            *overrides,
-            *from_keywords({"env" if isinstance(env, dict) else "env.id": env}),
-        ]
+        key = "env" if isinstance(env, dict) else "env.id"
+        overrides = [*overrides, *from_keywords({key: env})]
     variant = _parsed(overrides)
     if variant.id is not None and not base.has_id(variant.id):
         base = settings.env

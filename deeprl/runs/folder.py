@@ -2,7 +2,7 @@
 
 import json
 import os
-from contextlib import AbstractContextManager
+from contextlib import suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -19,7 +19,6 @@ from deeprl.runs import layout
 from deeprl.runs.files import (
     FORMAT_VERSION,
     check_config_text,
-    locked,
     read_config,
     reading,
     write_atomically,
@@ -41,20 +40,10 @@ class RunFolder:
     def create(cls, settings: Settings) -> "RunFolder":
         """Make the folder that `settings` name, or one with a new, readable name under runs/."""
         try:
-            if settings.run_dir is not None:
-                folder = cls(settings.run_dir)
-                folder.path.mkdir(parents=True, exist_ok=True)
-                return folder
-            name = f"{settings.algo['name']}-{settings.env.id.rpartition(':')[2]}"
-            name = f"{name.replace('/', '-')}-seed{settings.seed}-{datetime.now():%Y%m%d-%H%M%S}"
-            Path(layout.RUNS).mkdir(exist_ok=True)
-            for attempt in count(1):
-                folder = cls(Path(layout.RUNS, name if attempt == 1 else f"{name}-{attempt}"))
-                try:
-                    folder.path.mkdir()
-                    break
-                except FileExistsError:
-                    continue
+            if settings.run_dir is None:
+                return cls(_new_folder(settings))
+            folder = cls(settings.run_dir)
+            folder.path.mkdir(parents=True, exist_ok=True)
             return folder
         except OSError as error:
             raise UserError(
@@ -72,9 +61,6 @@ class RunFolder:
                 f"{self.path} is not empty, and is never overwritten. Choose another run_dir"
                 + (or_resume if self.config.exists() else ".")
             )
-
-    def locked(self) -> AbstractContextManager[None]:
-        return locked(self.path)
 
     def size_bytes(self) -> int:
         return sum(path.stat().st_size for path in self.path.rglob("*") if path.is_file())
@@ -125,6 +111,18 @@ class RunFolder:
         return replace(settings, run_dir=str(self.path), env=env, eval=evaluation)
 
 
+def _new_folder(settings: Settings) -> Path:
+    name = f"{settings.algo['name']}-{settings.env.id.rpartition(':')[2]}".replace("/", "-")
+    name += f"-seed{settings.seed}-{datetime.now():%Y%m%d-%H%M%S}"
+    Path(layout.RUNS).mkdir(exist_ok=True)
+    path, attempts = Path(layout.RUNS, name), count(2)
+    while True:
+        with suppress(FileExistsError):
+            path.mkdir()
+            return path
+        path = path.with_name(f"{name}-{next(attempts)}")
+
+
 def _has_held_out_mdp(settings: Settings) -> bool:
     return settings.for_evaluation().env.id == MDP_FILE_ID and "path" in settings.eval.env.kwargs
 
@@ -133,14 +131,9 @@ def _copy_mdp(env: EnvSettings, copy: Path) -> None:
     write_atomically(copy, Path(env.shaping["kwargs"]["path"]).expanduser().read_bytes())
 
 
-class _DumperWithoutAliases(yaml.SafeDumper):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-
 def _as_yaml(settings: Settings) -> str:
     config = {"format_version": FORMAT_VERSION} | msgspec.to_builtins(settings)
-    return yaml.dump(config, Dumper=_DumperWithoutAliases, sort_keys=False, allow_unicode=True)
+    return yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
 
 
 def check_storable_settings(settings: Settings) -> None:

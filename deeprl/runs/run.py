@@ -1,9 +1,12 @@
 """A run while it trains, and once it has finished."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -16,8 +19,28 @@ from deeprl.runs import layout
 from deeprl.runs.folder import RunFolder
 from deeprl.runs.history import Curve, read_episodes, read_history
 from deeprl.runs.loader import load
-from deeprl.runs.stopwatch import Stopwatch
 from deeprl.runs.trust import foreign_packages
+
+
+class Stopwatch:
+    """Measures training time."""
+
+    def __init__(self) -> None:
+        self._origin = perf_counter()
+
+    def seconds(self) -> float:
+        return perf_counter() - self._origin
+
+    def add(self, seconds: float) -> None:
+        self._origin -= seconds
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        start = perf_counter()
+        try:
+            yield
+        finally:
+            self._origin += perf_counter() - start
 
 
 @dataclass(frozen=True)

@@ -14,14 +14,13 @@ from deeprl.runs.agent_file import agent_path, forget_score, load_weights, read_
 from deeprl.runs.assembly import training_agent, training_envs
 from deeprl.runs.callbacks import Callback
 from deeprl.runs.checkpoints import Checkpoints
-from deeprl.runs.files import config_version, reading
+from deeprl.runs.files import config_version, locked, reading
 from deeprl.runs.folder import RunFolder, check_storable_settings
 from deeprl.runs.global_random import seeded_globals
 from deeprl.runs.held_out import check_fit, check_numbering, held_out_task
 from deeprl.runs.history import read_cells
 from deeprl.runs.preflight import check_budget, check_disk, check_memory
-from deeprl.runs.run import ActiveRun, Run
-from deeprl.runs.stopwatch import Stopwatch
+from deeprl.runs.run import ActiveRun, Run, Stopwatch
 from deeprl.runs.training import Training
 from deeprl.runs.trust import refuse_internals
 from deeprl.seeding import derive_seed
@@ -30,7 +29,7 @@ from deeprl.types import Task
 _LARGE_REPLAY_BYTES = 2**27
 
 
-def start(settings: Settings, callbacks: Sequence[Callback] = ()) -> Run:
+def start(settings: Settings, callbacks: Sequence[Callback]) -> Run:
     clock = Stopwatch()
     refuse_internals(settings)
     settings = resolve_hardware(settings)
@@ -41,7 +40,7 @@ def start(settings: Settings, callbacks: Sequence[Callback] = ()) -> Run:
         _take_initial_weights(settings, agent, envs.task)
         check_disk(settings, agent)
         folder = RunFolder.create(settings)
-        with folder.locked():
+        with locked(folder.path):
             folder.check_unused()  # again, now that no other process can get in between
             settings = folder.adopt(settings)
             run = ActiveRun(settings, folder, envs, agent, clock)
@@ -49,12 +48,12 @@ def start(settings: Settings, callbacks: Sequence[Callback] = ()) -> Run:
     return Run(folder.path, settings, folder.read_summary())
 
 
-def resume(folder: RunFolder, settings: Settings, callbacks: Sequence[Callback] = ()) -> Run:
+def resume(folder: RunFolder, settings: Settings, callbacks: Sequence[Callback]) -> Run:
     """Continue the run in `folder`. `settings` are its own, with the user's changes."""
     clock = Stopwatch()
     settings = resolve_hardware(settings)
     check_storable_settings(settings)
-    with folder.locked():
+    with locked(folder.path):
         finished_at = folder.read_summary()["steps"] if folder.summary.exists() else None
         if finished_at is not None and 0 <= finished_at - settings.steps < settings.env.num_envs:
             if not settings.checkpoint.keep_replay:

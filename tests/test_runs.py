@@ -20,7 +20,7 @@ def test_a_run_folder_is_complete(train):
     names = {path.name for path in run.path.iterdir()}
     assert {"config.yaml", "agent.safetensors", "best.safetensors", "checkpoint"} <= names
     summary = json.loads((run.path / "summary.json").read_text())
-    assert (summary["format_version"], summary["steps"], summary["eval_episodes"]) == (2, 4000, 3)
+    assert (summary["format_version"], summary["steps"], summary["eval_episodes"]) == (3, 4000, 3)
     assert summary["eval_return_std"] == pytest.approx(np.std(summary["eval_returns"]))
     assert summary["train_seconds"] > 0
     assert summary["versions"]["torch"] == torch.__version__

@@ -5,7 +5,7 @@ import torch
 from deeprl import UserError
 from deeprl.learners import Addon
 from deeprl.parts import Draws
-from deeprl.spaces import image_axes, is_image
+from deeprl.spaces.observations import image_axes, is_image
 
 
 class Shift(Addon):

@@ -7,8 +7,8 @@ import numpy as np
 from deeprl.acceleration.hardware import torch_defaults
 from deeprl.agents.base import Agent
 from deeprl.errors import UserError
-from deeprl.spaces import as_array, space_tree
 from deeprl.spaces.actions import masked
+from deeprl.spaces.observations import as_array, space_tree
 from deeprl.trees import Tree, leaves, tree_map
 from deeprl.types import Task
 

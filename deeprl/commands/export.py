@@ -18,7 +18,7 @@ from deeprl.networks import FunctionFeatures
 from deeprl.processes.tuning import tuned_process
 from deeprl.runs.files import write_output
 from deeprl.runs.loader import load
-from deeprl.spaces import allocator, space_tree
+from deeprl.spaces.observations import allocator, space_tree
 from deeprl.targets import allowed, greedy
 from deeprl.trees import Tree, leaves, named_leaves, tree_map
 from deeprl.types import Task

@@ -7,17 +7,22 @@ from importlib import import_module
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import VectorEnv
 
-from deeprl.envs import minatar, specs
-from deeprl.envs.checks import checked_step
+from deeprl.envs import specs
 from deeprl.envs.frame_stack import FrameStack
-from deeprl.envs.lookup import find_spec
 from deeprl.envs.masks import Masks
 from deeprl.envs.randomness import OwnRandomness, construct
-from deeprl.envs.wrappers import Wrapper, Wrapping, resolve_wrapper, wrap, wrapper_name
+from deeprl.envs.wrappers import (
+    DrawLastState,
+    FreshStart,
+    Wrapper,
+    Wrapping,
+    resolve_wrapper,
+    wrap,
+    wrapper_name,
+)
 from deeprl.types import Task
 
 
@@ -51,7 +56,7 @@ class Blueprint:
         frame_stack: int | None = None,
         **options: Any,
     ) -> "Blueprint":
-        spec = find_spec(id)
+        spec = specs.find_spec(id)
         specs.check_kwargs(spec, kwargs)
         plain = all(not callable(x) and wrapper_name(x).startswith("gymnasium.") for x in wrappers)
         well_behaved = plain and specs.is_from_library(spec)
@@ -80,7 +85,7 @@ class Blueprint:
             import_module(module)  # in a worker, for whatever else it registers
         env, drew = construct(self._make_wrapped, self.construction_seed)
         env = env if self.well_behaved else OwnRandomness(env, drew)
-        env = _DrawLastState(env) if self.draws_last_state else env
+        env = DrawLastState(env) if self.draws_last_state else env
         return FrameStack(env, self.frame_stack) if self.frame_stack > 1 else env
 
     def make_vector(self) -> tuple[VectorEnv, bool]:
@@ -94,18 +99,6 @@ class Blueprint:
         options: dict[str, Any] = {"disable_env_checker": True} | self.kwargs
         options["max_episode_steps"] = self.time_limit or -1
         env = gym.make(self.spec, **options)
-        if self.spec.id.startswith(minatar.PREFIX):
-            env = minatar.FreshStart(env)
+        if self.spec.id.startswith(specs.MINATAR_PREFIX):
+            env = FreshStart(env)
         return wrap(env, self.wrappers)
-
-
-class _DrawLastState(gym.Wrapper):
-    """Draws an episode's last state, before the reset wipes it."""
-
-    last_picture: Any = None
-
-    def step(self, action: Any) -> Any:
-        outcome = checked_step(self.env.step(action))
-        if (outcome[2] or outcome[3]) and self.render_mode == "rgb_array":
-            self.last_picture = np.array(self.env.render())
-        return outcome

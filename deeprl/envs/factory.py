@@ -9,7 +9,6 @@ from deeprl.envs.base import Envs
 from deeprl.envs.blueprint import Blueprint
 from deeprl.envs.engines.atari import AtariEnvs
 from deeprl.envs.engines.dispatch import open_envs
-from deeprl.envs.lookup import find_spec
 from deeprl.envs.masks import Masks
 from deeprl.envs.probe import SingleCopy, cached_probe, has_process_each, too_many_copies
 from deeprl.envs.wrappers import Wrapper
@@ -58,7 +57,7 @@ def make_envs(
         fewer_if_needed: If only one copy can be open, make one rather than raise an error.
         render: Whether environments that can draw themselves should do so as arrays.
     """
-    spec, kwargs = find_spec(id), kwargs or {}
+    spec, kwargs = specs.find_spec(id), kwargs or {}
     with specs.start_failures_explained(spec, kwargs):
         if specs.is_atari(spec, kwargs):
             if wrappers:

@@ -8,7 +8,7 @@ from gymnasium import spaces
 
 from deeprl.envs.checks import checked_reset
 from deeprl.envs.observations import Observations
-from deeprl.spaces import category_counts, space_tree
+from deeprl.spaces.observations import category_counts, space_tree
 from deeprl.trees import Tree, tree_map
 
 

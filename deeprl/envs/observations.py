@@ -9,7 +9,7 @@ from gymnasium import spaces
 
 from deeprl.envs.checks import BadDataError, is_number
 from deeprl.errors import NotFiniteError
-from deeprl.spaces import allocator, array_dtype, as_array, space_tree
+from deeprl.spaces.observations import allocator, array_dtype, as_array, space_tree
 from deeprl.trees import Tree, leaves, named_leaves, tree_map
 
 

@@ -11,10 +11,9 @@ from deeprl.envs.base import Envs
 from deeprl.envs.blueprint import Blueprint
 from deeprl.envs.engines.dispatch import open_envs
 from deeprl.envs.functions import IsVectorError
-from deeprl.envs.lookup import find_spec
 from deeprl.envs.single_copy import why_single
 from deeprl.errors import UserError
-from deeprl.spaces import is_countable, is_image, space_tree
+from deeprl.spaces.observations import is_countable, is_image, space_tree
 from deeprl.trees import leaves
 
 SingleCopy = Literal["auto"] | bool
@@ -50,7 +49,7 @@ def probe(
     id: str, kwargs: dict[str, Any], single_copy: SingleCopy = "auto", **shaping: Any
 ) -> Probe:
     """Try the environment out afresh. The arguments are those of `make_envs`."""
-    spec = find_spec(id)
+    spec = specs.find_spec(id)
     if specs.is_atari(spec, kwargs):
         options = {"img_height": 84, "img_width": 84} | specs.emulator_options(spec, kwargs)
         return Probe("atari", options["img_height"] * options["img_width"])

@@ -1,4 +1,4 @@
-"""Applying the wrappers in `env.wrappers`, while keeping track of the raw reward."""
+"""The wrappers around one environment: those in `env.wrappers`, and deeprl's own."""
 
 import pkgutil
 from collections.abc import Callable, Sequence
@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from deeprl.envs.checks import checked_step
 from deeprl.errors import UserError
@@ -48,6 +49,30 @@ class _RawReward(gym.Wrapper):
         self._counter.paid = 0.0
         *outcome, info = checked_step(self.env.step(action))
         return *outcome, info | {RAW_REWARD: self._counter.paid}
+
+
+class FreshStart(gym.Wrapper):
+    """MinAtar carries the last action over a reset, and a sticky first step would repeat it.
+
+    Without it, an episode follows from its seed and actions, so a run can resume exactly.
+    """
+
+    def reset(self, **options: Any) -> Any:
+        inner: Any = self.unwrapped
+        inner.game.last_action = 0
+        return self.env.reset(**options)
+
+
+class DrawLastState(gym.Wrapper):
+    """Draws an episode's last state, before the reset wipes it."""
+
+    last_picture: Any = None
+
+    def step(self, action: Any) -> Any:
+        outcome = checked_step(self.env.step(action))
+        if (outcome[2] or outcome[3]) and self.render_mode == "rgb_array":
+            self.last_picture = np.array(self.env.render())
+        return outcome
 
 
 def resolve_wrapper(wrapper: Wrapper) -> Wrapping:

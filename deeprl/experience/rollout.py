@@ -11,7 +11,7 @@ from deeprl.experience.base import Experience, batch_fields
 from deeprl.learners import Learner
 from deeprl.parts import Draws
 from deeprl.parts.ring import Ring
-from deeprl.spaces import allocator
+from deeprl.spaces.observations import allocator
 from deeprl.targets import lambda_returns, max_value, mistaken
 from deeprl.trees import leaves, tree_map
 from deeprl.types import Batch, Step, Task

@@ -12,7 +12,7 @@ from deeprl.acceleration import Linear
 from deeprl.errors import UnsupportedError, UserError
 from deeprl.networks.encoder import Encoder
 from deeprl.networks.pixels import Patches
-from deeprl.spaces import image_axes, is_image
+from deeprl.spaces.observations import image_axes, is_image
 from deeprl.types import Count
 
 Precision = Literal["float32", "bfloat16"]

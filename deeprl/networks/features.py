@@ -19,7 +19,7 @@ from deeprl.networks.calibrated import Calibrated
 from deeprl.networks.calibration import followed, too_wide
 from deeprl.networks.encoder import Encoder
 from deeprl.networks.vectors import multi_hot
-from deeprl.spaces import Enumeration, bounds, is_image
+from deeprl.spaces.observations import Enumeration, bounds, is_image
 from deeprl.trees import Tree, leaves, tree_map
 from deeprl.types import Count, Limits, Positive
 

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from deeprl.spaces import allocator
+from deeprl.spaces.observations import allocator
 from deeprl.trees import Tree, leaves, tree_map
 from deeprl.types import Task
 

@@ -11,7 +11,7 @@ from deeprl.acceleration import Linear
 from deeprl.networks.convolutional import CompactCNN, Precision
 from deeprl.networks.encoder import Encoder
 from deeprl.networks.mlp import MLP
-from deeprl.spaces import is_image, space_tree
+from deeprl.spaces.observations import is_image, space_tree
 from deeprl.trees import Tree, leaves, leaves_like
 from deeprl.types import Count
 

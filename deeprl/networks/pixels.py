@@ -9,7 +9,7 @@ from torch import Tensor
 
 from deeprl.networks.calibrated import Calibrated
 from deeprl.networks.calibration import nonzero_median
-from deeprl.spaces import bounds, image_axes
+from deeprl.spaces.observations import bounds, image_axes
 
 _CALIBRATION_FRAMES = 4_000
 _CALIBRATED_RANGE = 8.0

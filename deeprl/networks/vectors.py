@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from deeprl.networks.calibrated import Calibrated
 from deeprl.networks.calibration import followed
 from deeprl.networks.encoder import Encoder
-from deeprl.spaces import category_counts, space_tree
+from deeprl.spaces.observations import category_counts, space_tree
 from deeprl.trees import Tree, leaves, leaves_like
 
 _USUAL = 10.0

@@ -9,7 +9,7 @@ from torch import Tensor
 from deeprl.errors import UserError
 from deeprl.parts import Part
 from deeprl.parts.ring import Ring
-from deeprl.spaces import allocator
+from deeprl.spaces.observations import allocator
 from deeprl.trees import Tree, leaves, leaves_like, tree_map
 from deeprl.types import State, Step, Task
 

@@ -12,7 +12,8 @@ from deeprl.errors import UserError
 from deeprl.runs.files import reading
 from deeprl.runs.folder import RunFolder
 from deeprl.runs.statefile import read_state, write_state
-from deeprl.spaces import space_from_data, space_to_data, space_tree
+from deeprl.spaces.observations import space_tree
+from deeprl.spaces.serialization import space_from_data, space_to_data
 from deeprl.trees import leaves
 from deeprl.types import State, Task
 

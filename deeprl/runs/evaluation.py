@@ -8,8 +8,7 @@ import numpy as np
 from deeprl.agents import Agent
 from deeprl.config.settings import Settings
 from deeprl.envs import Envs
-from deeprl.envs.lookup import find_spec
-from deeprl.envs.specs import time_limit
+from deeprl.envs.specs import find_spec, time_limit
 from deeprl.policies import EpsilonGreedy
 from deeprl.reports.scores import Evaluation
 from deeprl.runs.assembly import open_envs

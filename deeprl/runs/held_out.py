@@ -11,7 +11,7 @@ from deeprl.envs import MDP_FILE_ID
 from deeprl.envs.functions import PREFIX
 from deeprl.errors import UserError
 from deeprl.runs.assembly import task_of
-from deeprl.spaces import space_tree
+from deeprl.spaces.observations import space_tree
 from deeprl.trees import tree_map
 from deeprl.types import Task
 

@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from deeprl.errors import UserError
-from deeprl.spaces.arrays import bounds, space_parts
+from deeprl.spaces.observations import bounds, category_counts, space_parts
 from deeprl.trees import Tree, leaves, leaves_like, named_leaves, tree_map
 
 _DEFAULT_BINS = 3
@@ -156,10 +156,8 @@ def _dimension_name(path: str, index: int, count: int) -> str:
 
 
 def _options(space: spaces.Space, bins: int | None, name: str) -> list[np.ndarray]:
-    if isinstance(space, spaces.Discrete):
-        return [space.start + np.arange(space.n)]
-    if isinstance(space, spaces.MultiDiscrete):
-        return [s + np.arange(n) for s, n in zip(space.start.flat, space.nvec.flat, strict=True)]
+    if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+        return [s + np.arange(n) for s, n in np.broadcast(space.start, category_counts(space))]
     if isinstance(space, spaces.MultiBinary):
         return [np.arange(2)] * int(np.prod(space.shape))
     if not isinstance(space, spaces.Box):

@@ -10,7 +10,7 @@ from deeprl.agents.tabular.states import Key, States
 from deeprl.agents.tabular.table import Table
 from deeprl.errors import NotFiniteError
 from deeprl.policies import Policy
-from deeprl.spaces import is_countable
+from deeprl.spaces.observations import is_countable
 from deeprl.trees import Tree
 from deeprl.types import Count, Finite, Limits, Share, State, Step, Steps, Task
 

@@ -7,7 +7,7 @@ from gymnasium import spaces
 
 from deeprl.errors import UnsupportedError
 from deeprl.networks.calibration import Calibration, centre_and_spread, too_wide
-from deeprl.spaces import bounds, is_image, space_tree
+from deeprl.spaces.observations import bounds, is_image, space_tree
 from deeprl.trees import Tree, leaves, leaves_like
 from deeprl.types import Limits, State
 

@@ -24,7 +24,7 @@ from deeprl.envs.masks import MASK_METHOD, TRIAL_STEPS, MaskReader, has_mask
 from deeprl.envs.observations import Observations
 from deeprl.envs.randomness import OwnRandomness
 from deeprl.envs.wrappers import refuse_normalizer
-from deeprl.spaces import space_tree
+from deeprl.spaces.observations import space_tree
 from deeprl.trees import Tree, leaves, tree_map
 
 

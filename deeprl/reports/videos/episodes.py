@@ -10,8 +10,7 @@ import numpy as np
 from deeprl.config.settings import Settings
 from deeprl.envs import Envs, make_envs
 from deeprl.envs.engines.atari import AtariEnvs
-from deeprl.envs.lookup import find_spec
-from deeprl.envs.specs import emulator_options, is_atari
+from deeprl.envs.specs import emulator_options, find_spec, is_atari
 from deeprl.errors import UserError
 from deeprl.trees import Tree
 from deeprl.types import Episode

@@ -1,14 +1,15 @@
-"""The arrays that hold the values of a space."""
+"""What follows from an observation space: its arrays, its images and its count of states."""
 
 import json
 from collections.abc import Callable, Sequence
 from functools import partial
+from math import prod
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from deeprl.errors import UserError
+from deeprl.errors import UnsupportedError, UserError
 from deeprl.trees import Tree, leaves, named_leaves, tree_map
 
 _LEAVES = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
@@ -105,3 +106,47 @@ def bounds(
     if not least.size == most.size == box.low.size or (least > most).any():
         raise UserError(f"low and high must be {box.low.size} numbers each, with low below high.")
     return least, most, np.maximum(abs(least), abs(most)) < _LARGEST_REAL_BOUND
+
+
+def image_axes(shape: tuple[int, ...]) -> tuple[int, int]:
+    """The height and width axes of an image. All its other axes count as channels."""
+    if len(shape) == 2:
+        return 0, 1
+    first, middle, last = shape[-3:]
+    channels_last = first == middle or (middle != last and last < first)
+    height = len(shape) - (3 if channels_last else 2)
+    return height, height + 1
+
+
+def is_image(space: spaces.Space) -> bool:
+    if not isinstance(space, spaces.Box) or not 2 <= len(space.shape) <= 4:
+        return False
+    side = min(space.shape[axis] for axis in image_axes(space.shape))
+    # A small matrix of floats is more likely a table of features than a picture.
+    return side >= (32 if len(space.shape) == 2 and np.dtype(space.dtype).kind == "f" else 7)
+
+
+def is_countable(space: spaces.Space) -> bool:
+    countable = spaces.Discrete | spaces.MultiDiscrete
+    return all(isinstance(leaf, countable) for leaf in leaves(space_tree(space)))
+
+
+class Enumeration:
+    """Numbers the states of a countable space from 0. Takes batches of arrays or of tensors."""
+
+    def __init__(self, space: spaces.Space) -> None:
+        if not is_countable(space):
+            raise UnsupportedError(f"this needs states that can be counted, not {space}.")
+        self._digits = [
+            (int(start), int(size))
+            for leaf in leaves(space_tree(space))
+            for start, size in np.broadcast(leaf.start, category_counts(leaf))
+        ]
+        self.count = prod(size for _, size in self._digits)
+
+    def __call__(self, observation: Tree) -> Any:
+        columns = [c for leaf in leaves(observation) for c in leaf.reshape(leaf.shape[0], -1).T]
+        number = 0
+        for column, (start, size) in zip(columns, self._digits, strict=True):
+            number = number * size + (column - start)
+        return number

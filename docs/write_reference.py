@@ -42,7 +42,7 @@ def key_table(path: Path) -> str:
 def option_table(group: str) -> str:
     def listed(name: str) -> str:
         rows = settings(CONF / group / f"{name}.yaml")
-        return ", ".join(f"`{key}={value}`".replace("deeprl.", "") for key, value, _ in rows)
+        return ", ".join(f"`{key}={value}`" for key, value, _ in rows)
 
     rows = [[f"`{name}`", text, listed(name)] for name, text in described(group).items()]
     return table([f"`{group}=`", "What it is", "Its own settings"], rows)

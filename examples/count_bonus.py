@@ -14,8 +14,6 @@ class CountBonus(Addon):
     Scores stay in the environment's own rewards, but the agent's Q-values include the bonus.
     """
 
-    recordable = True  # `on_step` runs outside the graph, so it may use any Python
-
     def __init__(self, beta: float = 0.1, cell: float = 0.1):
         super().__init__()
         self.beta, self.cell, self.visits = beta, cell, Counter()

@@ -7,8 +7,6 @@ from deeprl.parts import ticks
 class Resets(Addon):
     """Gives the network's head fresh weights every `period` steps, for the first `until` steps."""
 
-    recordable = True
-
     def __init__(self, network, period: int, until: int):
         super().__init__()
         self.head, self.period, self.until = network.head, period, until

@@ -1,11 +1,15 @@
 """Ideas that join an agent from outside, and the one way for parts to have state and schedules."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
 from gymnasium.spaces import Box, Discrete
 
 import deeprl
+from deeprl.config.compose import compose
+from deeprl.config.overrides import parse
 from deeprl.learners import Addon, Learner
 from deeprl.losses import TDLoss
 from deeprl.networks import MLP, QNetwork
@@ -167,3 +171,93 @@ class Misshapen(Addon):
 def test_a_faulty_addon_is_named(kind, message):
     with pytest.raises(deeprl.UserError, match=message):
         trained_briefly(f"+algo.addons.mine._target_={__name__}.{kind}")
+
+
+class LatePenalty(Addon):
+    """It breaks its promise, and only long after the recording."""
+
+    recordable = True
+
+    def __init__(self, as_tensor):
+        super().__init__()
+        self.as_tensor, self.weight = as_tensor, torch.zeros(()) if as_tensor else 0.0
+
+    def advance(self, step):
+        if step > 1_000:
+            self.weight = torch.ones(()) if self.as_tensor else 1.0
+
+    def loss(self, network, batch):
+        return self.weight * network(batch.observation).square().mean(1)
+
+    def metrics(self):
+        return {"loss": self.weight}
+
+
+@pytest.mark.parametrize("as_tensor", [False, True])
+def test_a_schedule_that_starts_late_is_not_frozen_by_a_graph(train, as_tensor, capsys):
+    addon = f"+algo.addons.late={{_target_:{__name__}.LatePenalty,as_tensor:{as_tensor}}}"
+    fast, plain = (train(f"{addon} {SHORT} graphs={on} log.quiet=false") for on in (True, False))
+    assert outcome(fast.path) == outcome(plain.path)
+    assert "LatePenalty.weight changed" in capsys.readouterr().out
+    assert curves(fast.path)["train/loss_LatePenalty"][-1][1] == 1
+    assert curves(fast.path)["train/loss"][-1][1] != 1
+
+
+def test_the_examples_keep_the_fast_path(train, capsys):
+    train(
+        f"{VECTOR_ADDONS} algo/replay=recent {SHORT} log.quiet=false", config_dir=EXAMPLES / "conf"
+    )
+    assert "without a graph" not in capsys.readouterr().out
+
+
+class Seedless(EpsilonGreedy):
+    def __init__(self, decay_steps=0):
+        super().__init__(decay_steps=decay_steps)
+
+
+class SeedlessSampler(UniformSampler):
+    def __init__(self):
+        super().__init__()
+
+
+def test_parts_that_take_no_seed_still_follow_the_runs():
+    parts = f"algo.policy._target_={__name__}.Seedless ~algo.policy.start ~algo.policy.end"
+    parts += f" algo.replay.sampler._target_={__name__}.SeedlessSampler steps=4"
+    agents = [trained_briefly(f"{parts} seed={seed}") for seed in (1, 1, 2)]
+    for draws in (
+        [agent.actor.policy.random.random() for agent in agents],
+        [agent.experience.sampler.draws.uniform(1, like=torch.ones(1)).item() for agent in agents],
+    ):
+        assert draws[0] == draws[1] != draws[2]
+
+
+@pytest.mark.parametrize("algo", ["dqn", "pqn", "q_learning"])
+def test_a_value_in_ones_own_file_beats_the_preset_and_yields_to_an_override(algo):
+    Path("conf/algo/policy").mkdir(parents=True)
+    Path("conf/algo/policy/mine.yaml").write_text(
+        f"_target_: {__name__}.Seedless\ndecay_steps: 777"
+    )
+    for more, steps in ([], 777), (["algo.policy.decay_steps=5"], 5):
+        settings = compose(parse([f"algo={algo}", "algo/policy=mine", *more]), "conf")
+        assert settings.algo["policy"]["decay_steps"] == steps
+
+
+class OffByOne(UniformSampler):
+    def sample(self, size, oldest, count):
+        return count.expand(size), None
+
+
+class NumbersOnly(UniformSampler):
+    def sample(self, size, oldest, count):
+        return oldest.expand(size)
+
+
+@pytest.mark.parametrize("kind", ["OffByOne", "NumbersOnly"])
+def test_a_faulty_sampler_is_named(kind):
+    with pytest.raises(deeprl.UserError, match=rf"{kind}\.sample must return"):
+        trained_briefly(f"algo.replay.sampler._target_={__name__}.{kind}")
+
+
+def test_an_addon_without_a_name_is_told_how_to_get_one():
+    with pytest.raises(deeprl.UserError, match="needs a name"):
+        trained_briefly(f"+algo.addons._target_={__name__}.Misshapen")

@@ -2,12 +2,14 @@
 
 import gc
 from collections.abc import Callable, Iterable, Sequence
+from numbers import Number
 from typing import Any, Generic, TypeVar
 
 import torch
 
 from deeprl.acceleration.kernels import Kernel, as_kernel
 from deeprl.acceleration.recording import Recording
+from deeprl.parts.attributes import own_attributes
 from deeprl.parts.ownership import is_users
 
 T = TypeVar("T")
@@ -35,7 +37,8 @@ class Graph(Generic[T]):
         enabled: bool | None = True,
     ) -> None:
         self._function, self._device = function, device
-        self._components = components
+        self._components = [x for x in components if getattr(x, "runs_in_graphs", True)]
+        self._users_parts = list(filter(is_users, self._components))
         enabled = device.type == "cpu" if enabled is None else enabled
         self.refusal = None if enabled else _OFF
         self.reset()
@@ -54,8 +57,14 @@ class Graph(Generic[T]):
         self._rerun: Callable[[], T] | None = None
         self._called = False
         self._outline: list[Any] | None = None
+        self._constants: list[tuple[Any, str, Any]] = []
 
     def __call__(self) -> T:
+        for part, name, value in self._constants:
+            if not _is_same(getattr(part, name), value):
+                self.reset()
+                self.refusal = f"{type(part).__name__}.{name} changed, and not in place in a tensor"
+                break
         if self._rerun is not None:
             return self._rerun()
         if self.refusal:
@@ -78,7 +87,7 @@ class Graph(Generic[T]):
             self._rerun = lambda: self._capture(recording.generators.values())
         else:
             kernels = list(map(as_kernel, recording.operations))
-            self._rerun = lambda: _run(kernels, result)
+            self._keep(kernels, result)
         return result
 
     def _capture(self, generators: Iterable[torch.Generator]) -> T:
@@ -89,8 +98,18 @@ class Graph(Generic[T]):
                 graph.register_generator_state(generator)  # or each rerun would repeat its noise
             with torch.cuda.graph(graph, stream=torch.cuda.Stream()):
                 result = self._function()
-        self._rerun = lambda: _run([graph.replay], result)
-        return self._rerun()  # capturing ran nothing
+        self._keep([graph.replay], result)
+        return self()  # capturing ran nothing
+
+    def _keep(self, kernels: list[Kernel], result: T) -> None:
+        self._rerun = lambda: _run(kernels, result)
+        # The recording has these built in, so it is void once a schedule sets one anew.
+        self._constants = [
+            (part, name, value)
+            for part in self._users_parts
+            for name, value in own_attributes(part).items()
+            if isinstance(value, Number | str | torch.Tensor | None)
+        ]
 
 
 class Graphs(dict[str, Graph[Any]]):
@@ -111,6 +130,10 @@ def _unknown_code(components: Sequence[Any]) -> str | None:
                 name = getattr(owner, "__name__", type(owner).__name__)
                 return f"{name} does not set recordable = True"
     return None
+
+
+def _is_same(new: Any, old: Any) -> bool:
+    return new is old or (isinstance(new, Number) and isinstance(old, Number) and new == old)
 
 
 def _run(kernels: list[Kernel], result: T) -> T:

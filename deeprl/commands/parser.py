@@ -37,7 +37,8 @@ def build_parser() -> argparse.ArgumentParser:
     for add in evaluate, play, export:
         add("run", metavar="RUN", help="a run folder")
         add("--best", action="store_true", help="the best agent, not the final one")
-        add("--trust", default=(), metavar="PKG,...", help="packages that the run may import")
+        trust: Any = {"action": "extend", "type": lambda text: text.split(","), "default": []}
+        add("--trust", **trust, metavar="PKG,...", help="packages that the run may import")
     for add in evaluate, play:
         add("words", nargs="*", metavar="KEY=VALUE", help="env.id=ID and env.kwargs.KEY=VALUE")
 

@@ -18,6 +18,8 @@ import torch
 from deeprl.agents import Agent
 from deeprl.config.settings import checked
 from deeprl.errors import UserError, suggest
+from deeprl.policies import Policy
+from deeprl.replay import Sampler
 from deeprl.seeding import derive_seed
 from deeprl.types import Task
 
@@ -87,6 +89,8 @@ class _Builder:
             built = target(**arguments)
         except UserError as error:
             raise type(error)(f"{key}: {error}") from None
+        if isinstance(built, Policy | Sampler) and "seed" not in parameters:
+            built.reseed(derive_seed(self._seed, key))  # or all seeds would explore alike
         return built.to(self._context["device"]) if isinstance(built, torch.nn.Module) else built
 
     def _top_level(self, name: str, parameter: inspect.Parameter) -> Any:

@@ -2,6 +2,8 @@
 
 import inspect
 import re
+from itertools import product
+from pathlib import Path
 from typing import Any
 
 from hydra.core.override_parser.types import Override
@@ -56,7 +58,7 @@ def compose(overrides: list[Override], config_dir: catalog.ConfigDir = None) -> 
             config.probe = found._asdict()  # for the resolvers above
             config.steps = checked(config.steps, Steps, "steps")
             _settle_num_envs(config, found, overrides)
-            _drop_presets_of_swapped_parts(config, files)
+            _keep_presets_off_swapped_parts(config, files, folders, overrides)
         resolved = _resolved(config)
     del resolved["probe"]
     resolved["files"] = [name for name in files if name != "config"]
@@ -77,6 +79,8 @@ def _check_choices(overrides: list[Override], config_dir: catalog.ConfigDir) -> 
                 raise UserError(f"There is no {group}={choice}.{advice}")
         if not options and "/" in group:
             advice = suggest(group, catalog.parts(config_dir))
+            if group == "algo/addons":
+                advice = " Give --config-dir the folder that has your algo/addons/NAME.yaml."
             raise UserError(f"There is no config group {group}.{advice}")
 
 
@@ -88,20 +92,33 @@ def _probe(node: DictConfig) -> Probe:
     return probe(env.id, **shaping)
 
 
-def _drop_presets_of_swapped_parts(config: DictConfig, files: list[str]) -> None:
-    """`algo/encoder=fourier` must not inherit the widths that a preset chose for the MLP."""
-    built_in: dict[str, Any] = {}
-    for name in files:
-        group = name.rpartition("/")[0].replace("/", ".")
-        prefix = f"{group}." if name.startswith("algo/") else ""
-        built_in |= flatten(read_file(catalog.CONF, name), prefix)
+def _keep_presets_off_swapped_parts(
+    config: DictConfig, files: list[str], folders: list[Path], overrides: list[Override]
+) -> None:
+    """`algo/encoder=fourier` must not inherit the widths that a preset chose for the MLP, and
+    no preset may replace a value in the file of a user's own part.
+    """
+    built_in = _values_in([catalog.CONF], files)
+    own = _values_in(folders[:-1], [name for name in files if re.match("algo/.+/", name)])
+    typed = {override.key_or_group for override in overrides}
     algo: Any = OmegaConf.to_container(config.algo)
     for name, part in algo.items():
         if isinstance(part, dict) and part.get("_target_"):
             taken = inspect.signature(locate(part["_target_"], f"algo.{name}")).parameters
-            for key in part.keys() - taken.keys():
-                if key[0] != "_" and built_in.get(f"algo.{name}.{key}", ...) == part[key]:
-                    del config.algo[name][key]
+            for key, value in part.items():
+                if key[0] != "_" and built_in.get(path := f"algo.{name}.{key}", ...) == value:
+                    if key not in taken:
+                        del config.algo[name][key]
+                    elif path in own and path not in typed:
+                        config.algo[name][key] = own[path]
+
+
+def _values_in(folders: list[Path], files: list[str]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for folder, name in product(folders, files):
+        group = name.rpartition("/")[0].replace("/", ".")
+        values |= flatten(read_file(folder, name), f"{group}." if name.startswith("algo/") else "")
+    return values
 
 
 def _settle_num_envs(config: DictConfig, found: Probe, overrides: list[Override]) -> None:

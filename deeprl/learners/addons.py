@@ -15,6 +15,11 @@ class Addon(nn.Module):
     Like any part, it may also have `advance(step)` and `metrics()`, and its attributes are saved.
     """
 
+    @property
+    def runs_in_graphs(self) -> bool:
+        """Whether any of its code runs inside an update."""
+        return (type(self).on_batch, type(self).loss) != (Addon.on_batch, Addon.loss)
+
     def on_step(self, step: Step) -> Step:
         """Sees each step before it is stored, and gives the step to store."""
         return step
@@ -32,6 +37,8 @@ class Addons(nn.ModuleDict):
     """Add-ons by name, applied in order."""
 
     def __init__(self, addons: Mapping[str, Addon] | None) -> None:
+        if isinstance(addons, Addon):
+            raise UserError("an add-on needs a name. In its file, indent all lines under `NAME:`.")
         for name, addon in (addons or {}).items():
             if not isinstance(addon, Addon):
                 raise UserError(f"the add-on {name} must subclass deeprl.learners.Addon.")

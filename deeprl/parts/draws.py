@@ -22,16 +22,20 @@ class Draws:
         self._unapplied: Tensor | None = None
 
     def uniform(self, *shape: int, like: Tensor) -> Tensor:
-        return torch.rand(shape, dtype=like.dtype, **self._on(like.device))
+        """Numbers from 0 to 1, on the device of `like`, and of its dtype if that is a float."""
+        return torch.rand(shape, dtype=torch.result_type(like, 1.0), **self._on(like.device))
 
     def normal(self, *shape: int, like: Tensor) -> Tensor:
-        return torch.randn(shape, dtype=like.dtype, **self._on(like.device))
+        """Standard normal numbers, on the device of `like`."""
+        return torch.randn(shape, dtype=torch.result_type(like, 1.0), **self._on(like.device))
 
     def below(self, bound: Tensor, size: int) -> Tensor:
+        """`size` whole numbers from 0 up to, but not including, `bound`."""
         # randint takes no tensor as a bound, and reading one would stall a GPU.
         return torch.randint(2**62, (size,), **self._on(bound.device)) % bound
 
     def permutation(self, size: int, device: torch.device) -> Tensor:
+        """The numbers from 0 to `size` − 1, shuffled."""
         return torch.randperm(size, **self._on(device))
 
     def state_dict(self) -> State:

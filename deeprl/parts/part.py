@@ -73,12 +73,16 @@ def all_parts(owner: Any) -> list[Any]:
 
 
 def all_metrics(owner: Part) -> dict[str, float]:
-    """The metrics of every part inside `owner`. The first part to use a name keeps it."""
-    found: dict[str, Any] = {}
-    for part in all_parts(owner)[1:]:
-        if callable(metrics := getattr(part, "metrics", None)):
-            found = metrics() | found
-    return {name: float(value) for name, value in found.items()}
+    """The metrics of every part inside `owner`. If a name is taken, the part's class is added."""
+    found: dict[str, float] = {}
+    kinds: dict[str, type] = {}
+    for part in sorted(all_parts(owner)[1:], key=is_users):
+        metrics = getattr(part, "metrics", None)
+        for name, value in metrics().items() if callable(metrics) else ():
+            taken = kinds.setdefault(name, type(part)) is not type(part)
+            # Of two parts of one class, the first is the network's and the second its target's.
+            found.setdefault(f"{name}_{type(part).__name__}" if taken else name, float(value))
+    return found
 
 
 def _walk(owner: Any, path: str, seen: set[int], deep: bool = True) -> Iterator[tuple[str, Any]]:

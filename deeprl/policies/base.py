@@ -22,9 +22,13 @@ class Policy(Part, ABC):
     checkpointed = ("step", "random")
 
     def __init__(self, seed: int = 0) -> None:
-        self.random = Random(seed)
+        self.reseed(seed)
         self.step = 0
         """The position on the policy's schedule, which the agent keeps current."""
+
+    def reseed(self, seed: int) -> None:
+        """Start `self.random` afresh."""
+        self.random = Random(seed)
 
     @abstractmethod
     def probabilities(self, q: list[float], counts: Sequence[int] = ()) -> list[float]:

@@ -8,7 +8,7 @@ from deeprl.errors import UserError
 from deeprl.experience import Experience
 from deeprl.parts import Schedule
 from deeprl.replay.nstep import NStepWindow
-from deeprl.replay.samplers import Sampler, UniformSampler
+from deeprl.replay.samplers import Sampler, UniformSampler, draw
 from deeprl.replay.storage import Storage
 from deeprl.types import Batch, Count, Share, State, Step, Steps, Task
 
@@ -68,7 +68,7 @@ class ReplayBuffer(Experience):
     def sample(self, size: int) -> Batch:
         if not len(self):
             raise IndexError("The replay buffer is empty.")
-        numbers, weight = self.sampler.sample(size, self._oldest, self._count)
+        numbers, weight = draw(self.sampler, size, self._oldest, self._count)
         first, last, n_step_return, discount = self.window(numbers, self._count)
         fields = self.storage.batch_fields(first, last)
         return Batch(

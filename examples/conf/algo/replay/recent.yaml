@@ -1,0 +1,3 @@
+defaults: [uniform, _self_]
+sampler:
+  _target_: recent.RecentSampler

@@ -71,7 +71,7 @@ class Actor(Part):
 
     @torch.no_grad()
     def judge(self, batch: Batch, q: Tensor | None) -> Tensor | None:
-        """Which of a batch's actions are mistakes by today's values, `q` if the loss gave them."""
+        """Which of a batch's actions are mistakes by the current Q-values, `q` if known."""
         if self._gap is None:
             return None
         q = self._network(batch.observation) if q is None else q

@@ -9,7 +9,9 @@ from deeprl.types import State
 
 
 class AutoAgent(Agent):
-    """Write `act`, `observe` and `q_values`, and keep all else in attributes.
+    """The base class for a new kind of agent.
+
+    Write `act`, `observe` and `q_values`, and keep all else in attributes.
 
     An attribute may have a `state_dict`, be a random generator, a set or a deque, or be numbers,
     arrays and tensors, alone or in plain lists, tuples and dicts. Checkpoints hold them all.

@@ -26,7 +26,7 @@ class Agent(Part, ABC):
 
     @abstractmethod
     def observe(self, step: Step) -> None:
-        """See what came of them."""
+        """Receive the result of the actions that `act` chose."""
 
     @abstractmethod
     def q_values(self, observation: Tree) -> np.ndarray:
@@ -38,7 +38,7 @@ class Agent(Part, ABC):
 
     @abstractmethod
     def load_weights(self, weights: State) -> None:
-        """Take up what `weights` gave."""
+        """Load what `weights` returned."""
 
     def best_actions(self, observation: Tree, mask: np.ndarray | None) -> np.ndarray:
         """The actions to take in evaluation and once loaded."""

@@ -19,7 +19,7 @@ from deeprl.types import Positive, Share, State, Step, Steps, Task
 
 
 class LinearSarsa(Agent):
-    """φ(s, a) holds the encoder's features in row a, and zeros elsewhere.
+    """True online SARSA(λ), with a weight for each of the encoder's features and each action.
 
     The step size is `lr` over the largest φ · φ seen, so that one `lr` suits any features. It
     falls in a straight line to `final_lr_share` of that.

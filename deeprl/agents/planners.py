@@ -50,7 +50,7 @@ class Planner(Agent):
 
 
 class ValueIteration(Planner):
-    """Runs to convergence, or for `sweeps` sweeps."""
+    """Solves the environment's MDP by value iteration. `sweeps` limits the passes over it."""
 
     def __init__(
         self, task: Task, env: gym.Env | None, gamma: Share = 0.99, sweeps: Count | None = None
@@ -62,6 +62,8 @@ class ValueIteration(Planner):
 
 
 class PolicyIteration(Planner):
+    """Solves the environment's MDP by policy iteration."""
+
     def __init__(self, task: Task, env: gym.Env | None, gamma: Share = 0.99) -> None:
         from deeprl.planning import mdp_from_env, policy_iteration
 

@@ -20,10 +20,10 @@ from deeprl.types import Count, NonNegative, Share, State, Step, Steps, Task
 class QAgent(Agent):
     """An actor that plays, experience that remembers, and a learner that trains the network.
 
-    After `warmup_steps` of random play, it learns from `gradient_steps` (1) batches of
-    `batch_size` (64) from `replay` every `update_every` (4) steps. With no replay, it learns from
-    each step as it comes. n-step returns stop before an action whose value lies more than
-    `mistake_gap` below the best. `graphs=None` records acting and learning on a CPU only.
+    After `warmup_steps` of random play, it learns from `gradient_steps` batches of `batch_size`
+    from `replay` every `update_every` steps: by default one of 64, every 4. With no replay, it
+    learns from each step as it comes. n-step returns stop before an action whose value lies more
+    than `mistake_gap` below the best. `graphs=None` records acting and learning on a CPU only.
     """
 
     checkpointed = ("steps", "_updated_at", "actor", "experience", "learner")

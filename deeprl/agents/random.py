@@ -9,7 +9,7 @@ from deeprl.types import State, Step, Task
 
 
 class RandomAgent(Agent):
-    """All its Q-values are 0, and it breaks the tie at random, in evaluation too."""
+    """Takes a random allowed action, in evaluation too. All its Q-values are 0."""
 
     checkpointed = ("_policy",)
 

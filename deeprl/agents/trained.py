@@ -14,7 +14,7 @@ from deeprl.types import Task
 
 
 class TrainedAgent:
-    """Both methods take one observation as the environment gives it, or a batch of them."""
+    """A trained agent. It takes one observation as the environment gives it, or a batch of them."""
 
     def __init__(self, agent: Agent, task: Task) -> None:
         self.agent, self.task = agent, task

@@ -48,7 +48,7 @@ class Experience(Part, ABC):
         """The next batch. This and `feedback` run inside the update's graph."""
 
     def feedback(self, batch: Batch, priority: Tensor | None, mistakes: Tensor | None) -> None:
-        """Hear what an update found out about each sample of a batch."""
+        """Receive each sample's priority after an update, and whether its action is a mistake."""
 
     def cut_episodes(self) -> None:
         """The episodes in progress were lost, and the next step begins new ones."""

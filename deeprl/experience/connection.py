@@ -28,7 +28,7 @@ def connect(
     update_every: int | None,
     gradient_steps: int | None,
 ) -> tuple[Experience, Pace]:
-    """The source as the learner can use it, and the pace of learning with defaults filled in."""
+    """Check that the source suits the loss, and bring its batches to the learner's device."""
     pace = Pace(batch_size or 64, update_every or 4, gradient_steps or 1)
     if source is None:
         if batch_size or update_every or gradient_steps:

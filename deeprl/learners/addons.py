@@ -10,7 +10,7 @@ from deeprl.types import Batch, Step
 
 
 class Addon(nn.Module):
-    """Override any of the three methods. Its own weights are trained along with the network's.
+    """Changes steps or batches, or adds a loss. Its own weights are trained with the network's.
 
     Like any part, it may also have `advance(step)` and `metrics()`, and its attributes are saved.
     """

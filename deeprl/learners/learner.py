@@ -67,7 +67,7 @@ class Learner(Part):
             self.network.encoder.observe(observation)
 
     def observe(self, step: Step) -> Step:
-        """Take note of a step's rewards, and give the step as the add-ons want it stored."""
+        """Pass a step through the add-ons, fit the value scale to its rewards, and return it."""
         step = self.addons.on_step(step)
         self.scale.observe(step)
         return step

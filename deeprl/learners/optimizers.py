@@ -11,7 +11,7 @@ from deeprl.types import NonNegative, Positive, Share, State
 
 
 class Adam:
-    """torch's fused AdamW kernel without `torch.optim.Optimizer` around it.
+    """The AdamW optimiser: torch's fused kernel, without `torch.optim.Optimizer` around it.
 
     That class imports torch's compiler, which takes about as long as learning CartPole does.
     """

@@ -12,9 +12,11 @@ class LossTerms(NamedTuple):
     """One value of each for every sample."""
 
     loss: Tensor
+    """What the learner minimises."""
     error: Tensor
     """Q(s, a) minus its target."""
     q: Tensor
+    """Q(s, a), for TensorBoard."""
     priority: Tensor | None = None
     """Its size ranks the sample in prioritised replay. None stands for the error."""
     all_q: Tensor | None = None
@@ -22,7 +24,9 @@ class LossTerms(NamedTuple):
 
 
 class Loss(Protocol):
-    """A loss may also have `check(online, target)`, to refuse networks that it cannot train, and
+    """Takes the network, the target network and a batch, and gives `LossTerms`.
+
+    A loss may also have `check(online, target)`, to refuse networks that it cannot train, and
     `check_terms(online, terms)`, which runs outside the update and so may read their values.
     """
 

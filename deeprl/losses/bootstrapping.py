@@ -44,7 +44,7 @@ def double_targets(online: nn.Module, target: nn.Module, batch: Batch, next_q: T
 class Munchausen:
     """r + b(s, a) + γ Σ π(a' | s') (Q⁻(s', a') − b(s', a')), after Vieillard et al. 2020.
 
-    π = softmax(Q⁻ / τ), and the bonus is b = α max(τ ln π, −`clip`). The next state gives back
+    π = softmax(Q⁻ / τ), and the bonus is b = α max(τ ln π, −clip). The next state gives back
     just the bonus that it holds, so Q − b is the plain return. That is what an agent's `q_values`
     gives, unless `keep_bonus`.
     """

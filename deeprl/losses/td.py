@@ -11,7 +11,10 @@ from deeprl.types import Batch
 
 
 class TDLoss(BootstrappingLoss):
-    """½δ², where δ = Q(s, a) − (r + γ max Q⁻(s', ·)). With `huber`, linear beyond |δ| = 1."""
+    """The temporal-difference loss of DQN.
+
+    ½δ², where δ = Q(s, a) − (r + γ max Q⁻(s', ·)). With `huber`, linear beyond |δ| = 1.
+    """
 
     def __init__(
         self, double: bool = False, huber: bool = False, targets: Targets | None = None

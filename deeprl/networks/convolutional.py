@@ -78,7 +78,7 @@ class NatureCNN(ConvEncoder):
 
 
 class CompactCNN(ConvEncoder):
-    """A fifth of the Nature CNN's arithmetic. Any image becomes about 21 patches a side."""
+    """A small convolutional encoder for any image, with a fifth of the Nature CNN's arithmetic."""
 
     def __init__(
         self,

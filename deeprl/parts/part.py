@@ -43,7 +43,7 @@ class Part:
             _SAVED.reset(outer)
 
     def load_state_dict(self, state: State) -> None:
-        """Take up what `state_dict` gave."""
+        """Load what `state_dict` returned."""
         places = {key: (owner, name) for key, owner, name in _checkpointed(self, set())}
         parts = _walk(self, "", set(), deep=False)
         users = {path: x for path, x in parts if is_users(x) and not wrote_state_dict(x)}

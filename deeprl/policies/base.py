@@ -32,7 +32,7 @@ class Policy(Part, ABC):
 
     @abstractmethod
     def probabilities(self, q: list[float], counts: Sequence[int] = ()) -> list[float]:
-        """π(· | s)."""
+        """The probability of each action, given the Q-values of one state."""
 
     def choose(self, q: list[float], counts: Sequence[int] = ()) -> int:
         return self.random.choices(range(len(q)), self.probabilities(q, counts))[0]

@@ -12,7 +12,7 @@ from deeprl.parts.ownership import is_users
 
 
 class Sampler(Part, ABC):
-    """Transitions are numbered as they arrive. Only `sample` is required."""
+    """Chooses which transitions to replay, by their order of arrival. Only `sample` is required."""
 
     checkpointed: tuple[str, ...] = ("draws",)
 

@@ -135,8 +135,10 @@ def _describe_algo(algo: dict[str, Any]) -> dict[str, str]:
 
 
 def _as_call(node: Any) -> str:
-    if not isinstance(node, dict) or "_target_" not in node:
+    if not isinstance(node, dict):
         return str(node)
+    if "_target_" not in node:
+        return f"{{{', '.join(f'{key}: {_as_call(value)}' for key, value in node.items())}}}"
     if node["_target_"] is None:
         return "none"
     settings = [

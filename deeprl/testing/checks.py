@@ -14,6 +14,8 @@ from deeprl.testing.probes import ID, PROBES, MaskedActionError, ProbeEnv
 
 
 class AgentCheckError(AssertionError):
+    """`check_agent` found faults. `failures` has the advice for each failed check."""
+
     def __init__(self, failures: dict[str, str]) -> None:
         lines = [f"- {name}: {text}" for name, text in failures.items()]
         super().__init__("\n".join(["The agent failed these checks:", *lines]))

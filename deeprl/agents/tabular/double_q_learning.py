@@ -7,7 +7,9 @@ from deeprl.types import State
 
 
 class DoubleQLearning(TabularAgent):
-    """A(s, a) ← A(s, a) + α [r + γ B(s', argmax A(s', ·)) − A(s, a)]
+    """Tabular double Q-learning.
+
+    A(s, a) ← A(s, a) + α [r + γ B(s', argmax A(s', ·)) − A(s, a)]
 
     A coin decides which table is A. The agent acts on Q, their mean.
     """

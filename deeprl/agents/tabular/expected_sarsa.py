@@ -7,7 +7,10 @@ from deeprl.agents.tabular.states import Key
 
 
 class ExpectedSarsa(TabularAgent):
-    """Q(s, a) ← Q(s, a) + α [r + γ Σ π(a' | s') Q(s', a') − Q(s, a)]"""
+    """Tabular Expected SARSA.
+
+    Q(s, a) ← Q(s, a) + α [r + γ Σ π(a' | s') Q(s', a') − Q(s, a)]
+    """
 
     on_policy = True
 

@@ -8,7 +8,9 @@ _LONGEST_EPISODE = 1_000
 
 
 class MonteCarlo(TabularAgent):
-    """Q(s, a) ← Q(s, a) + α [G − Q(s, a)] for each pair's first visit in an episode.
+    """First-visit Monte Carlo control.
+
+    Q(s, a) ← Q(s, a) + α [G − Q(s, a)] for each pair's first visit in an episode.
 
     Where an episode is cut short, max Q of its last state stands in for the rest.
     """

@@ -5,7 +5,10 @@ from deeprl.agents.tabular.states import Key
 
 
 class Sarsa(TabularAgent):
-    """Q(s, a) ← Q(s, a) + α [r + γ Q(s', a') − Q(s, a)], where a' is the action taken next."""
+    """Tabular SARSA.
+
+    Q(s, a) ← Q(s, a) + α [r + γ Q(s', a') − Q(s, a)], where a' is the action taken next.
+    """
 
     on_policy = True
 

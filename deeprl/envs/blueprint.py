@@ -7,7 +7,6 @@ from importlib import import_module
 from typing import Any
 
 import gymnasium as gym
-from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import VectorEnv
 
 from deeprl.envs import specs
@@ -18,7 +17,6 @@ from deeprl.envs.wrappers import (
     DrawLastState,
     FreshStart,
     Wrapper,
-    Wrapping,
     resolve_wrapper,
     wrap,
     wrapper_name,
@@ -26,51 +24,33 @@ from deeprl.envs.wrappers import (
 from deeprl.types import Task
 
 
-@dataclass(frozen=True)
+@dataclass
 class Blueprint:
     """The arguments of `make_envs` that describe one copy, and what is known of it so far."""
 
     id: str
-    spec: EnvSpec
     kwargs: dict[str, Any]
-    wrappers: Sequence[Wrapping]
-    frame_stack: int
-    time_limit: int | None
-    well_behaved: bool
-    """Whether all of it is library code that shares nothing and gives any mask at reset."""
-    masks_known: bool
-    """If this is false, a few trial steps must show whether the environment gives masks."""
-    masks: Masks = "auto"
+    wrappers: Sequence[Wrapper] = ()
+    frame_stack: int | None = None
     action_bins: int | None = None
+    masks: Masks = "auto"
     construction_seed: int = 0
     draws_last_state: bool = False
     single_copy: str | None = None
     vector_size: int | None = None
 
-    @classmethod
-    def of(
-        cls,
-        id: str,
-        kwargs: dict[str, Any],
-        wrappers: Sequence[Wrapper] = (),
-        frame_stack: int | None = None,
-        **options: Any,
-    ) -> "Blueprint":
-        spec = specs.find_spec(id)
-        specs.check_kwargs(spec, kwargs)
-        plain = all(not callable(x) and wrapper_name(x).startswith("gymnasium.") for x in wrappers)
-        well_behaved = plain and specs.is_from_library(spec)
-        return cls(
-            id,
-            spec,
-            kwargs,
-            list(map(resolve_wrapper, wrappers)),
-            frame_stack or 1,
-            specs.time_limit(spec, kwargs),
-            well_behaved,
-            masks_known=well_behaved,
-            **options,
+    def __post_init__(self) -> None:
+        self.spec = specs.find_spec(self.id)
+        specs.check_kwargs(self.spec, self.kwargs)
+        self.frames = self.frame_stack or 1
+        self.time_limit = specs.time_limit(self.spec, self.kwargs)
+        self.well_behaved = specs.is_from_library(self.spec) and all(
+            not callable(x) and wrapper_name(x).startswith("gymnasium.") for x in self.wrappers
         )
+        """Whether all of it is library code that shares nothing and gives any mask at reset."""
+        self.masks_known = self.well_behaved
+        """If this is false, a few trial steps must show whether the environment gives masks."""
+        self._wrappings = list(map(resolve_wrapper, self.wrappers))
 
     @property
     def borrowed(self) -> bool:
@@ -78,7 +58,7 @@ class Blueprint:
         return getattr(self.spec.entry_point, "borrowed", False)
 
     def task(self, observations: gym.Space, actions: gym.Space, num_envs: int) -> Task:
-        return Task(observations, actions, num_envs, False, self.frame_stack, self.action_bins)
+        return Task(observations, actions, num_envs, False, self.frames, self.action_bins)
 
     def make(self) -> gym.Env:
         if module := self.id.rpartition(":")[0]:
@@ -86,7 +66,7 @@ class Blueprint:
         env, drew = construct(self._make_wrapped, self.construction_seed)
         env = env if self.well_behaved else OwnRandomness(env, drew)
         env = DrawLastState(env) if self.draws_last_state else env
-        return FrameStack(env, self.frame_stack) if self.frame_stack > 1 else env
+        return FrameStack(env, self.frames) if self.frames > 1 else env
 
     def make_vector(self) -> tuple[VectorEnv, bool]:
         """The vector, and whether its constructor drew at random."""
@@ -101,4 +81,4 @@ class Blueprint:
         env = gym.make(self.spec, **options)
         if self.spec.id.startswith(specs.MINATAR_PREFIX):
             env = FreshStart(env)
-        return wrap(env, self.wrappers)
+        return wrap(env, self._wrappings)

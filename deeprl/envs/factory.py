@@ -1,7 +1,6 @@
 """From a Gymnasium id to parallel environments."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from deeprl.envs import specs
@@ -75,25 +74,19 @@ def make_envs(
                 clip_rewards=clip_rewards,
                 life_loss_terminates=life_loss_terminates,
             )
-        blueprint = Blueprint.of(
-            id,
-            kwargs,
-            wrappers,
-            frame_stack,
-            action_bins=action_bins,
-            masks=masks,
-            construction_seed=construction_seed,
+        blueprint = Blueprint(
+            id, kwargs, wrappers, frame_stack, action_bins, masks, construction_seed
         )
         if not blueprint.well_behaved or single_copy is True:
             apart = has_process_each(num_envs, workers)
             found = cached_probe(blueprint, False if apart else single_copy)
-            blueprint = found.added_to(blueprint)
+            found.add_to(blueprint)
             if num_envs > 1 and found.single_copy and found.vector_size is None:
                 if not fewer_if_needed:
                     raise too_many_copies(num_envs, found)
                 num_envs = 1
         if render and specs.can_render(spec):
-            kwargs = kwargs | {"render_mode": "rgb_array"}
-        limit = blueprint.time_limit or fallback_time_limit
-        blueprint = replace(blueprint, kwargs=kwargs, time_limit=limit, draws_last_state=render)
+            blueprint.kwargs = kwargs | {"render_mode": "rgb_array"}
+        blueprint.time_limit = blueprint.time_limit or fallback_time_limit
+        blueprint.draws_last_state = render
         return open_envs(blueprint, num_envs, seed, workers)

@@ -19,11 +19,7 @@ _made: WeakValueDictionary[int, Any] = WeakValueDictionary()
 
 
 class IsVectorError(Exception):
-    """One environment was asked for, and the factory gives a vector of them."""
-
-    def __init__(self, num_envs: int) -> None:
-        super().__init__(num_envs)
-        self.num_envs = num_envs
+    """One environment was asked for, and the factory gives a vector. The argument is its size."""
 
 
 class EntryPoint:

@@ -48,8 +48,9 @@ class GlobalGenerators:
         self._numpy = np.random.MT19937(0)
         self._python, self._spare = bytes(_PYTHON_STATE), None
         # Workers do without torch, unless the environment imports it.
-        self._torch = _TorchGenerator() if "torch" in sys.modules else None
-        self.call: Callable[..., Any] = self._call_with_torch if self._torch else self._call
+        self._has_torch = "torch" in sys.modules
+        self._torch_calls, self._torch_drawn = 0, False
+        self.call: Callable[..., Any] = self._call_with_torch if self._has_torch else self._call
         """`call(function, *arguments)` draws from this state, and leaves the caller's alone."""
         self.seed(seed)
 
@@ -57,13 +58,14 @@ class GlobalGenerators:
         # Not `seed` itself, since the generators would then give related numbers.
         self._call(random.seed, derive_seed(seed, "random"))
         self._call(np.random.seed, derive_seed(seed, "numpy") % 2**32)
-        if self._torch is not None:
-            self._torch.seed(derive_seed(seed, "torch"))
+        if self._has_torch:
+            generator = sys.modules["torch"].Generator().manual_seed(derive_seed(seed, "torch"))
+            self._torch_state = generator.get_state()
 
     def position(self) -> tuple[Any, ...]:
         """Something that changes when a generator is first drawn from."""
         numpy = self._numpy.state["state"]
-        return self._python, numpy["pos"], numpy["key"][0], self._torch and self._torch.drawn
+        return self._python, numpy["pos"], numpy["key"][0], self._torch_drawn
 
     def _call(self, function: Callable[..., T], *arguments: Any) -> T:
         python, spare = _PYTHON_STATE.tobytes(), PYTHON_GENERATOR.gauss_next
@@ -79,26 +81,14 @@ class GlobalGenerators:
             _NUMPY_SPARE[:] = numpy_spare
 
     def _call_with_torch(self, function: Callable[..., T], *arguments: Any) -> T:
-        torch: Any = self._torch
-        if not torch.drawn and torch.calls >= _CALLS_TO_WATCH_TORCH:
+        if not self._torch_drawn and self._torch_calls >= _CALLS_TO_WATCH_TORCH:
             self.call = self._call
-        return torch.call(self._call, function, *arguments)
-
-
-class _TorchGenerator:
-    def __init__(self) -> None:
-        self.calls, self.drawn = 0, False
-
-    def seed(self, seed: int) -> None:
-        self._state = sys.modules["torch"].Generator().manual_seed(seed).get_state()
-
-    def call(self, function: Callable[..., T], *arguments: Any) -> T:
-        generator, before = sys.modules["torch"].default_generator, self._state
+        generator, before = sys.modules["torch"].default_generator, self._torch_state
         callers = generator.get_state()
         try:
             generator.set_state(before)
-            return function(*arguments)
+            return self._call(function, *arguments)
         finally:
-            self._state, self.calls = generator.get_state(), self.calls + 1
-            self.drawn = self.drawn or not self._state.equal(before)
+            self._torch_state, self._torch_calls = generator.get_state(), self._torch_calls + 1
+            self._torch_drawn = self._torch_drawn or not self._torch_state.equal(before)
             generator.set_state(callers)

@@ -1,6 +1,5 @@
 """Trying an environment out, to learn what recipes and `make_envs` need to know of it."""
 
-from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 import gymnasium as gym
@@ -30,15 +29,12 @@ class Probe(NamedTuple):
     vector_size: int | None = None
     """The number of slots, if it is a VectorEnv."""
 
-    def added_to(self, blueprint: Blueprint) -> Blueprint:
-        """The blueprint with nothing left to find out."""
-        return replace(
-            blueprint,
-            masks="always" if self.masked and blueprint.masks == "auto" else blueprint.masks,
-            masks_known=True,
-            single_copy=self.single_copy,
-            vector_size=self.vector_size,
-        )
+    def add_to(self, blueprint: Blueprint) -> None:
+        """Leave the blueprint with nothing to find out."""
+        blueprint.single_copy, blueprint.vector_size = self.single_copy, self.vector_size
+        blueprint.masks_known = True
+        if self.masked and blueprint.masks == "auto":
+            blueprint.masks = "always"
 
 
 # An environment that allows one copy cannot be tried out again while that one is open.
@@ -54,7 +50,7 @@ def probe(
         options = {"img_height": 84, "img_width": 84} | specs.emulator_options(spec, kwargs)
         return Probe("atari", options["img_height"] * options["img_width"])
     with specs.start_failures_explained(spec, kwargs):
-        return cached_probe(Blueprint.of(id, kwargs, **shaping), single_copy, afresh=True)
+        return cached_probe(Blueprint(id, kwargs, **shaping), single_copy, afresh=True)
 
 
 def cached_probe(blueprint: Blueprint, single_copy: SingleCopy, afresh: bool = False) -> Probe:
@@ -64,7 +60,8 @@ def cached_probe(blueprint: Blueprint, single_copy: SingleCopy, afresh: bool = F
         try:
             found = _try_out(blueprint, single_copy)
         except IsVectorError as vector:
-            found = _try_out(replace(blueprint, vector_size=vector.num_envs), single_copy)
+            (blueprint.vector_size,) = vector.args
+            found = _try_out(blueprint, single_copy)
         _probes[key] = blueprint.spec, found
     return found
 
@@ -86,8 +83,9 @@ def _try_out(blueprint: Blueprint, single_copy: SingleCopy) -> Probe:
     found: list[Probe] = []
 
     def open_one() -> Envs:
-        envs = open_envs(found[0].added_to(blueprint) if found else blueprint, 1, seed=0)
+        envs = open_envs(blueprint, 1, seed=0)
         found.append(_describe(envs, blueprint.vector_size))
+        found[0].add_to(blueprint)
         return envs
 
     reason = None

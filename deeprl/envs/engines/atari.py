@@ -61,11 +61,10 @@ class AtariEnvs(JournaledEnvs):
         super().send(actions)
         self._emulator.send(actions)
 
-    def _open(self) -> View:
+    def _open(self) -> None:
         frames: Any = self._emulator.single_observation_space
         actions = self._emulator.single_action_space
         self.task = Task(frames, actions, self._emulator.num_envs, frame_stack=frames.shape[0])
-        return None, None
 
     def _close(self) -> None:
         self._emulator.close()
@@ -91,7 +90,7 @@ class AtariEnvs(JournaledEnvs):
             (observation, None),
         )
 
-    def _reset(self, seeds: Mapping[int, int | None], view: View) -> View:
+    def _reset(self, seeds: Mapping[int, int | None]) -> View:
         chosen = np.isin(np.arange(self._emulator.num_envs), list(seeds))
         observation, info = self._emulator.reset(
             seed=np.array([seeds[slot] for slot in sorted(seeds)]), options={"reset_mask": chosen}

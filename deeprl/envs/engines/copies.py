@@ -1,6 +1,6 @@
 """Copies of a Gymnasium environment in this process, checked and batched."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -8,45 +8,75 @@ import gymnasium as gym
 import numpy as np
 
 from deeprl.envs.blueprint import Blueprint
-from deeprl.envs.checks import checked_reset, checked_step, explained, info_numbers
+from deeprl.envs.checks import (
+    checked_reset,
+    checked_step,
+    errors_explained,
+    explained,
+    info_numbers,
+)
+from deeprl.envs.engines.journaled import JournaledEnvs
 from deeprl.envs.engines.raw_step import RawStep, View
 from deeprl.envs.masks import TRIAL_STEPS, MaskReader, has_mask, mask_method
 from deeprl.envs.observations import Observations
 from deeprl.envs.wrappers import RAW_REWARD
 from deeprl.errors import UserError
+from deeprl.types import Task
+
+
+class SerialEnvs(JournaledEnvs):
+    """Copies that are stepped one after the other."""
+
+    def __init__(self, blueprint: Blueprint, num_envs: int, seed: int) -> None:
+        self.single_copy, self._copies = blueprint.single_copy, Copies(blueprint, num_envs)
+        super().__init__([num_envs], seed, skip_first_seed=True)
+
+    def _open(self) -> None:
+        self.task, self._time_limit = self._copies.open(self.steps)
+        self.example = self._copies.envs[0]
+
+    def _close(self) -> None:
+        if self.single_copy:
+            self.example = None  # it may hold its licence for as long as it lives
+        self._copies.close()
+
+    def _simulate(self) -> RawStep:
+        return self._copies.step(self._actions, self._takes_new_seed, self.steps)
+
+    def _reset(self, seeds: Mapping[int, int | None]) -> View:
+        return self._copies.reset(seeds, self.steps)
 
 
 class Copies:
     """The copies keep no history. Each call is told the run's `step`, for its error messages."""
 
+    _view: tuple[Any, Any]
+    """What the copies show now."""
+
     def __init__(self, blueprint: Blueprint, count: int) -> None:
         self._blueprint, self._count = blueprint, count
         self.envs: list[gym.Env] = []
 
-    def open(self) -> View:
-        """Make the copies, find their `task`, and return a blank view for `reset` to fill in."""
-        blueprint, count = self._blueprint, self._count
-        for _ in range(count):
+    def open(self, step: int) -> tuple[Task, int | None]:
+        """Make the copies, and return their task and time limit."""
+        for _ in range(self._count):
             self._add_copy()
-        env = self.envs[0]
-        task = blueprint.task(env.observation_space, env.action_space, count)
-        self._observations = Observations(task.observation_space, count)
+        env, blueprint = self.envs[0], self._blueprint
+        task = blueprint.task(env.observation_space, env.action_space, self._count)
+        self._observations = Observations(task.observation_space, self._count)
         self._choices = task.choices
-        try:
+        with errors_explained(step):
             _, info = checked_reset(env.reset(seed=0))
-        except Exception as error:
-            raise explained(error, 0) from error.__cause__
         self._methods = list(map(mask_method, self.envs))
         has_method = self._methods[0] is not None
         self._masks = MaskReader(task, blueprint.masks, info, has_method, self._steps_give_masks)
-        self.task = self._masks.task
+        self._all_false = np.zeros(self._count, bool)
+        self._view = self._observations.new_batch(), self._masks.all_allowed
         limited = env.has_wrapper_attr("_max_episode_steps")
-        self.time_limit = env.get_wrapper_attr("_max_episode_steps") if limited else None
-        self._all_false = np.zeros(count, bool)
-        return self._observations.new_batch(), self._masks.all_allowed
+        return self._masks.task, env.get_wrapper_attr("_max_episode_steps") if limited else None
 
-    def step(self, choices: np.ndarray, step: int) -> RawStep:
-        """One step of each copy. Those whose episode ends are left for `reset`."""
+    def step(self, choices: np.ndarray, takes_seed: Callable[[int], bool], step: int) -> RawStep:
+        """Step each copy. One whose episode ends is reset at once, unless it `takes_seed`."""
         observations, masks = self._observations, self._masks
         reached, put = observations.new_batch(), observations.put
         next_mask: Any = None if masks.all_allowed is None else masks.all_allowed.copy()
@@ -73,12 +103,14 @@ class Copies:
             observations.check(reached)
         except Exception as error:
             raise explained(error, step) from error.__cause__
-        view = reached, next_mask
-        return RawStep(view, np.array(rewards), scores, terminated, truncated, endings, view)
+        self._view = upcoming = view = reached, next_mask
+        if endings:
+            upcoming = self.reset({slot: None for slot in endings if not takes_seed(slot)}, step)
+        return RawStep(view, np.array(rewards), scores, terminated, truncated, endings, upcoming)
 
-    def reset(self, seeds: Mapping[int, int | None], view: View, step: int) -> View:
-        batch = self._observations.copy(view[0])
-        mask: Any = None if view[1] is None else view[1].copy()
+    def reset(self, seeds: Mapping[int, int | None], step: int) -> View:
+        batch, mask = self._view
+        batch, mask = self._observations.copy(batch), None if mask is None else mask.copy()
         try:
             for slot, seed in seeds.items():
                 observation, info = checked_reset(self.envs[slot].reset(seed=seed))
@@ -90,7 +122,8 @@ class Copies:
             self._observations.check(batch)
         except Exception as error:
             raise explained(error, step) from error.__cause__
-        return batch, mask
+        self._view = batch, mask
+        return self._view
 
     def close(self) -> None:
         with ExitStack() as stack:  # which closes the rest even if one fails to

@@ -24,8 +24,6 @@ class JournaledEnvs(Envs):
 
     _reseed_after = 1_000
     """The number of steps after which a slot takes a new seed, which keeps its journal short."""
-    _resets_itself = True
-    """Whether `_simulate` starts the next episode of a slot that takes no new seed."""
     _time_limit: int | None = None
 
     def __init__(self, groups: Sequence[int], seed: int, skip_first_seed: bool = False) -> None:
@@ -35,7 +33,7 @@ class JournaledEnvs(Envs):
         self._set_aside: State | None = None
         """The state, while the journals do not hold it."""
         try:
-            self.observation, self.mask = self._open()
+            self._open()
             self._journals = Journals(groups, seed, self._reseed_after, self._time_limit)
             if skip_first_seed:  # as in every release, so that a seed keeps its episodes
                 self._journals.draw_seeds(accumulate(groups[:-1], initial=0))
@@ -45,8 +43,8 @@ class JournaledEnvs(Envs):
             raise
 
     @abstractmethod
-    def _open(self) -> View:
-        """Make the environments, set `task`, and return something for `_reset` to fill in."""
+    def _open(self) -> None:
+        """Make the environments, and set `task`."""
 
     @abstractmethod
     def _close(self) -> None:
@@ -54,11 +52,11 @@ class JournaledEnvs(Envs):
 
     @abstractmethod
     def _simulate(self) -> RawStep:
-        """Take, or finish taking, `_actions`."""
+        """Finish the step, and reset each slot whose episode ends, unless it takes a new seed."""
 
     @abstractmethod
-    def _reset(self, seeds: Mapping[int, int | None], view: View) -> View:
-        """Reset the given slots, and return a new `view` with their first states."""
+    def _reset(self, seeds: Mapping[int, int | None]) -> View:
+        """Reset the given slots, and return what all slots show then."""
 
     def send(self, actions: np.ndarray) -> None:
         if self._needs_restart:
@@ -69,8 +67,13 @@ class JournaledEnvs(Envs):
         self._needs_restart = True
         raw, journals, actions = self._simulate(), self._journals, self._actions
         upcoming, endings, seeds = raw.upcoming, raw.endings, None
-        if endings:
-            upcoming, seeds = self._start_next_episodes(raw)
+        if endings and (due := list(filter(self._takes_new_seed, endings))):
+            counters = journals.counters()
+            try:
+                upcoming = self._reset(seeds := journals.draw_seeds(due))
+            except BaseException:
+                journals.load_counters(counters)  # which puts the seeds back
+                raise
         # The environments' own code has run. From here on nothing fails, so the step counts whole.
         self._needs_restart = False
         journals.record(actions, raw.scores)
@@ -113,16 +116,15 @@ class JournaledEnvs(Envs):
         finally:
             gc.collect()
             self._needs_restart = True
-            self.observation, self.mask = self._open()
+            self._open()
             if not self.load_state_dict(state):
                 on_restart()
 
     def state_dict(self) -> State:
         if self._set_aside is not None:
             return self._set_aside
-        journals = self._journals.state_dict(
-            np.uint8 if self.task.choices.shape[-1] <= 256 else np.int32
-        )
+        action_dtype = np.uint8 if self.task.choices.shape[-1] <= 256 else np.int32
+        journals = self._journals.state_dict(action_dtype)
         return {"steps": self.steps, **journals, "outcome": self._fingerprint()}
 
     def load_state_dict(self, state: State) -> bool:
@@ -146,19 +148,9 @@ class JournaledEnvs(Envs):
 
     def _start_episodes(self, seeds: Mapping[int, int]) -> None:
         self._needs_restart = True
-        self.observation, self.mask = self._reset(seeds, (self.observation, self.mask))
+        self.observation, self.mask = self._reset(seeds)
         self._needs_restart = False
         self._journals.start(seeds)
-
-    def _start_next_episodes(self, raw: RawStep) -> tuple[View, dict[int, int]]:
-        """What to act on next, and the new seeds of the slots that took one."""
-        due = [slot for slot in raw.endings if self._takes_new_seed(slot)]
-        unseeded = {} if self._resets_itself else dict.fromkeys(raw.endings)
-        if not due:
-            return self._reset(unseeded, raw.upcoming) if unseeded else raw.upcoming, {}
-        with self._journals.seeds_returned_on_failure():
-            seeds = self._journals.draw_seeds(due)
-            return self._reset(unseeded | seeds, raw.upcoming), seeds
 
     def _load_counters(self, state: State) -> None:
         self.steps = state["steps"]
@@ -182,15 +174,13 @@ class JournaledEnvs(Envs):
                 self._start_episodes(joining)
             if left == 0:
                 break
-            idle = firsts if self.mask is None else self.mask.argmax(-1)
-            actions = np.array(
-                [past[-left] if len(past) >= left else idle[s] for s, past in enumerate(histories)],
-                np.int64,
-            )
-            if (
-                self.mask is not None
-                and not np.take_along_axis(self.mask, actions[..., None], -1).all()
-            ):
+            mask = self.mask
+            idle = firsts if mask is None else mask.argmax(-1)
+            rows = [
+                past[-left] if len(past) >= left else idle[s] for s, past in enumerate(histories)
+            ]
+            actions = np.array(rows, np.int64)
+            if mask is not None and not np.take_along_axis(mask, actions[..., None], -1).all():
                 return False
             self.step(actions)
         return True

@@ -1,7 +1,6 @@
 """Each slot's seed and actions. Environments cannot be copied, so they are rebuilt from these."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -48,16 +47,6 @@ class Journals:
     def draw_seeds(self, slots: Iterable[int]) -> dict[int, int]:
         return {slot: self._randoms[self._random_of[slot]].getrandbits(31) for slot in slots}
 
-    @contextmanager
-    def seeds_returned_on_failure(self) -> Iterator[None]:
-        before = [random.getstate() for random in self._randoms]
-        try:
-            yield
-        except BaseException:
-            for random, state in zip(self._randoms, before, strict=True):
-                random.setstate(state)
-            raise
-
     def start(self, seeds: Mapping[int, int]) -> None:
         for slot, seed in seeds.items():
             self.slots[slot] = Journal(seed)
@@ -85,15 +74,17 @@ class Journals:
     def state_dict(self, action_dtype: type) -> State:
         slots = self.slots
         complete = not any(journal.forgotten for journal in slots)
-        return {
-            "randoms": [random.state_dict() for random in self._randoms],
-            "longest_episode": self._longest_episode,
+        return self.counters() | {
             "seeds": [journal.seed for journal in slots],
             "actions": [np.array(j.actions, action_dtype) for j in slots] if complete else None,
         }
 
+    def counters(self) -> State:
+        """All but the journals themselves, which fill as the episodes are rebuilt."""
+        randoms = [random.state_dict() for random in self._randoms]
+        return {"randoms": randoms, "longest_episode": self._longest_episode}
+
     def load_counters(self, state: State) -> None:
-        """Load all but the journals themselves, which fill as the episodes are rebuilt."""
         self._make_room_for(state["longest_episode"])
         for random, stored in zip(self._randoms, state["randoms"], strict=True):
             random.load_state_dict(stored)

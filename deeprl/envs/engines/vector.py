@@ -34,7 +34,7 @@ class VectorEnvs(JournaledEnvs):
             self._journals.slots[slot].episode_start += 1
         return replace(step, action=step.action[sources])
 
-    def _open(self) -> View:
+    def _open(self) -> None:
         with errors_explained(self.steps):
             self._vector.open()
         self.task, self._sources = self._vector.task, self._slots
@@ -43,7 +43,6 @@ class VectorEnvs(JournaledEnvs):
         """Slots whose next step is spent on a reset."""
         self._abandoned = np.zeros(len(self._slots), bool)
         """Slots whose episode was cut at the time limit, but goes on inside the vector."""
-        return self._vector.current
 
     def _close(self) -> None:
         self._vector.close()
@@ -84,9 +83,9 @@ class VectorEnvs(JournaledEnvs):
             self._abandoned = (self._abandoned | ended) & ~over
             waiting = self._slots.tolist() * bool((self._resetting | self._abandoned).all())
         if waiting:
-            self._reset(dict.fromkeys(waiting), self._vector.current)
+            self._reset(dict.fromkeys(waiting))
 
-    def _reset(self, seeds: Mapping[int, int | None], view: View) -> View:
+    def _reset(self, seeds: Mapping[int, int | None]) -> View:
         with errors_explained(self.steps):
             self._vector.reset(seeds)
         chosen = list(seeds)

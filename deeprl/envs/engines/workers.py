@@ -1,6 +1,8 @@
 """Gymnasium environments in other processes, which step while the agent learns."""
 
-from collections.abc import Mapping
+import atexit
+import pickle
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -10,11 +12,15 @@ import gymnasium as gym
 import numpy as np
 
 from deeprl.envs.blueprint import Blueprint
-from deeprl.envs.engines import worker_process
+from deeprl.envs.engines.copies import Copies
 from deeprl.envs.engines.journaled import JournaledEnvs
 from deeprl.envs.engines.raw_step import RawStep, View, join_views
 from deeprl.errors import UserError
 from deeprl.processes.remote import ProcessDiedError, Remote
+from deeprl.types import Task
+
+_copies: Copies
+"""In a worker process, its share of the environments."""
 
 
 class WorkerEnvs(JournaledEnvs):
@@ -39,16 +45,16 @@ class WorkerEnvs(JournaledEnvs):
         super().send(actions)
         for remote, share in zip(self._remotes, self._shares, strict=True):
             due = [slot - share.start for slot in share if self._takes_new_seed(slot)]
-            remote.ask(worker_process.step, actions[share.start : share.stop], due, self.steps)
+            own = actions[share.start : share.stop]
+            remote.ask(_call_copies, Copies.step, own, due.__contains__, self.steps)
 
-    def _open(self) -> View:
+    def _open(self) -> None:
         packed = cloudpickle.dumps(self._blueprint)  # it takes lambdas and a notebook's classes
         for share in self._shares:
-            self._remotes.append(Remote(worker_process.__name__, OMP_NUM_THREADS="1"))
-            self._remotes[-1].ask(worker_process.start, packed, len(share))
-        tasks, limits, views = zip(*self._answers(), strict=True)
-        self.task, self._time_limit = replace(tasks[0], num_envs=self._shares[-1].stop), limits[0]
-        return join_views(views)
+            self._remotes.append(Remote(__name__, OMP_NUM_THREADS="1"))
+            self._remotes[-1].ask(_open_copies, packed, len(share), self.steps)
+        task, self._time_limit = self._answers()[0]
+        self.task = replace(task, num_envs=self._shares[-1].stop)
 
     def _close(self) -> None:
         while self._remotes:
@@ -76,10 +82,10 @@ class WorkerEnvs(JournaledEnvs):
             join_views([part.upcoming for part in parts]) if endings else reached,
         )
 
-    def _reset(self, seeds: Mapping[int, int | None], view: View) -> View:
+    def _reset(self, seeds: Mapping[int, int | None]) -> View:
         for remote, share in zip(self._remotes, self._shares, strict=True):
             own = {slot - share.start: seed for slot, seed in seeds.items() if slot in share}
-            remote.ask(worker_process.reset, own, self.steps)
+            remote.ask(_call_copies, Copies.reset, own, self.steps)
         return join_views(self._answers())
 
     def _answers(self) -> list[Any]:
@@ -96,3 +102,14 @@ class WorkerEnvs(JournaledEnvs):
         if errors:
             raise errors[0]
         return answers
+
+
+def _open_copies(blueprint: bytes, count: int, step: int) -> tuple[Task, int | None]:
+    global _copies
+    _copies = Copies(pickle.loads(blueprint), count)
+    atexit.register(_copies.close)
+    return _copies.open(step)
+
+
+def _call_copies(method: Callable[..., Any], *arguments: Any) -> Any:
+    return method(_copies, *arguments)

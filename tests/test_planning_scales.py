@@ -192,7 +192,7 @@ def test_states_that_are_linked_at_random_are_solved_without_factors(monkeypatch
 
     table = {s: {(s, a): gamble() for a in range(2)} for s in range(size)}
     mdp = mdp_from_table(table, 0, gamma=0.9)
-    monkeypatch.delattr("deeprl.planning.equations._by_factors")
+    monkeypatch.delattr("deeprl.planning.evaluation._by_factors")
     assert policy_iteration(mdp).values == pytest.approx(value_iteration(mdp).values, rel=1e-12)
 
 

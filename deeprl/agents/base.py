@@ -7,7 +7,7 @@ from torch import nn
 
 from deeprl.errors import UserError
 from deeprl.parts import Part, all_metrics
-from deeprl.spaces.actions import best_choices
+from deeprl.spaces.actions import masked
 from deeprl.trees import Tree
 from deeprl.types import State, Step, Task
 
@@ -42,7 +42,7 @@ class Agent(Part, ABC):
 
     def best_actions(self, observation: Tree, mask: np.ndarray | None) -> np.ndarray:
         """The actions to take in evaluation and once loaded."""
-        return best_choices(self.q_values(observation), mask)
+        return masked(self.q_values(observation), mask).argmax(-1)
 
     def update(self) -> None:
         """Learn from past steps, while the environments work on the next."""

@@ -2,9 +2,9 @@
 
 import gymnasium as gym
 
-from deeprl.envs.base import Envs
+from deeprl.envs.engines.base import Envs
 from deeprl.envs.factory import make_envs
-from deeprl.envs.frame_stack import FrameStack
+from deeprl.envs.wrappers import FrameStack
 
 __all__ = ["Envs", "FrameStack", "make_envs"]
 

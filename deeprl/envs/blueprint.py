@@ -7,20 +7,14 @@ from importlib import import_module
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 from gymnasium.vector import VectorEnv
 
 from deeprl.envs import specs
-from deeprl.envs.frame_stack import FrameStack
+from deeprl.envs.checks import checked_step
 from deeprl.envs.masks import Masks
 from deeprl.envs.randomness import OwnRandomness, construct
-from deeprl.envs.wrappers import (
-    DrawLastState,
-    FreshStart,
-    Wrapper,
-    resolve_wrapper,
-    wrap,
-    wrapper_name,
-)
+from deeprl.envs.wrappers import FrameStack, Wrapper, resolve_wrapper, wrap, wrapper_name
 from deeprl.types import Task
 
 
@@ -65,7 +59,7 @@ class Blueprint:
             import_module(module)  # in a worker, for whatever else it registers
         env, drew = construct(self._make_wrapped, self.construction_seed)
         env = env if self.well_behaved else OwnRandomness(env, drew)
-        env = DrawLastState(env) if self.draws_last_state else env
+        env = _DrawLastState(env) if self.draws_last_state else env
         return FrameStack(env, self.frames) if self.frames > 1 else env
 
     def make_vector(self) -> tuple[VectorEnv, bool]:
@@ -80,5 +74,29 @@ class Blueprint:
         options["max_episode_steps"] = self.time_limit or -1
         env = gym.make(self.spec, **options)
         if self.spec.id.startswith(specs.MINATAR_PREFIX):
-            env = FreshStart(env)
+            env = _FreshStart(env)
         return wrap(env, self._wrappings)
+
+
+class _FreshStart(gym.Wrapper):
+    """MinAtar carries the last action over a reset, and a sticky first step would repeat it.
+
+    Without it, an episode follows from its seed and actions, so a run can resume exactly.
+    """
+
+    def reset(self, **options: Any) -> Any:
+        inner: Any = self.unwrapped
+        inner.game.last_action = 0
+        return self.env.reset(**options)
+
+
+class _DrawLastState(gym.Wrapper):
+    """Draws an episode's last state, before the reset wipes it."""
+
+    last_picture: Any = None
+
+    def step(self, action: Any) -> Any:
+        outcome = checked_step(self.env.step(action))
+        if (outcome[2] or outcome[3]) and self.render_mode == "rgb_array":
+            self.last_picture = np.array(self.env.render())
+        return outcome

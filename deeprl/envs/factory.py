@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from deeprl.envs import specs
-from deeprl.envs.base import Envs
 from deeprl.envs.blueprint import Blueprint
 from deeprl.envs.engines.atari import AtariEnvs
+from deeprl.envs.engines.base import Envs
 from deeprl.envs.engines.dispatch import open_envs
 from deeprl.envs.masks import Masks
 from deeprl.envs.probe import SingleCopy, cached_probe, has_process_each, too_many_copies

@@ -6,8 +6,8 @@ import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
 from deeprl.envs import specs
-from deeprl.envs.base import Envs
 from deeprl.envs.blueprint import Blueprint
+from deeprl.envs.engines.base import Envs
 from deeprl.envs.engines.dispatch import open_envs
 from deeprl.envs.functions import IsVectorError
 from deeprl.envs.single_copy import why_single

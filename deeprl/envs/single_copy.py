@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 import numpy as np
 
-from deeprl.envs.base import Envs
+from deeprl.envs.engines.base import Envs
 from deeprl.trees import Tree, leaves
 from deeprl.types import State
 

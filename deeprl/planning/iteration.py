@@ -9,8 +9,7 @@ from itertools import count
 import numpy as np
 
 from deeprl.errors import UserError
-from deeprl.planning.equations import width
-from deeprl.planning.evaluation import values_of
+from deeprl.planning.evaluation import values_of, width
 from deeprl.planning.mdp import EPSILON, MDP
 from deeprl.planning.solution import Solution
 from deeprl.planning.undiscounted import (

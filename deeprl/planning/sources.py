@@ -1,8 +1,8 @@
 """MDPs from a table, from functions, or from a Gymnasium environment."""
 
-from array import array
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from struct import Struct
 from typing import Any
 
 import gymnasium as gym
@@ -17,6 +17,9 @@ _ACTION_NAMES: dict[str, Sequence[Hashable]] = {
     "FrozenLakeEnv": ("left", "down", "right", "up"),
     "TaxiEnv": ("south", "north", "east", "west", "pickup", "dropoff"),
 }
+# Outcomes are kept packed, since a Python object for each would take ten times the memory.
+_FIELDS = "state", "action", "successor", "probability", "reward", "terminal"
+_RECORD, _RECORD_DTYPE = Struct("=iiidd?"), np.dtype(list(zip(_FIELDS, "iiidd?", strict=True)))
 Outcome = tuple[float, Any, float]
 """Probability, next state, reward."""
 Start = Hashable | Mapping[Any, float]
@@ -112,9 +115,7 @@ class _Builder:
         self.states = states
         self._numbers = {state: number for number, state in enumerate(states)}
         self._actions = {action: number for number, action in enumerate(actions)}
-        # Packed arrays, since a Python object for each outcome would take ten times the memory.
-        self._state, self._action, self._successor = array("i"), array("i"), array("i")
-        self._probability, self._reward, self._terminal = array("d"), array("d"), array("b")
+        self._records = bytearray()
 
     def check_known(self, state: Hashable, subject: str) -> None:
         if state not in self._numbers:
@@ -125,30 +126,18 @@ class _Builder:
         self, state: Hashable, action: Hashable, outcomes: list[tuple[float, Any, float, bool]]
     ) -> None:
         for probability, successor, reward, terminal in outcomes:
-            self._state.append(self._numbers[state])
-            self._action.append(self._actions.setdefault(action, len(self._actions)))
-            self._successor.append(self._number(successor))
-            self._probability.append(probability)
-            self._reward.append(reward)
-            self._terminal.append(bool(terminal))
+            pair = self._numbers[state], self._actions.setdefault(action, len(self._actions))
+            to = self._number(successor)
+            self._records += _RECORD.pack(*pair, to, probability, reward, terminal)
 
     def build(self, start: Start, gamma: float) -> MDP:
         distribution = np.zeros(len(self.states))
         for state, probability in (start if isinstance(start, Mapping) else {start: 1}).items():
             self.check_known(state, "The start is")
             distribution[self._numbers[state]] = probability
-        return MDP.from_outcomes(
-            self.states,
-            list(self._actions),
-            distribution,
-            gamma,
-            np.asarray(self._state),
-            np.asarray(self._action),
-            probability=np.asarray(self._probability),
-            successor=np.asarray(self._successor),
-            reward=np.asarray(self._reward),
-            terminal=np.asarray(self._terminal, bool),
-        )
+        records = np.frombuffer(self._records, _RECORD_DTYPE)
+        columns = {name: records[name] for name in _FIELDS}
+        return MDP.from_outcomes(self.states, list(self._actions), distribution, gamma, **columns)
 
     def _number(self, state: Hashable) -> int:
         if state not in self._numbers:

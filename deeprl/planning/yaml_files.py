@@ -38,18 +38,18 @@ def _parse(content: bytes) -> MDP:
     _refuse_deep_nesting(content)
     if (root := yaml.compose(content, yaml.CBaseLoader)) is None:
         raise UserError("the file is empty.")
-    top = _fields(root, required={"start", "states"}, optional={"ends", "gamma"})
+    top = _fields(root, required={"start", "states"}, defaults={"ends": "", "gamma": "1"})
     table = {
-        state: {action: _outcomes(node) for action, node in _entries(actions).items()}
-        for state, actions in _entries(top["states"]).items()
+        state: {action: list(map(_outcome, _items(node))) for action, node in _entries(row).items()}
+        for state, row in _entries(top["states"]).items()
     }
     start: str | dict[str, float]
     if isinstance(top["start"], MappingNode):
         start = {state: _number(p) for state, p in _entries(top["start"]).items()}
     else:
         start = _text(top["start"])
-    ends = [_text(end) for end in _items(top["ends"])] if "ends" in top else []
-    return mdp_from_table(table, start, ends, _number(top["gamma"]) if "gamma" in top else 1.0)
+    ends = [_text(end) for end in _items(top["ends"])]
+    return mdp_from_table(table, start, ends, _number(top["gamma"]))
 
 
 def _refuse_deep_nesting(content: bytes) -> None:
@@ -62,24 +62,18 @@ def _refuse_deep_nesting(content: bytes) -> None:
             raise _error(event, "this is nested too deep. An MDP needs five levels at most.")
 
 
-def _outcomes(node: Node) -> list[Outcome]:
-    outcomes = []
-    for item in _items(node):
-        fields = _fields(item, required={"to"}, optional={"p", "reward"})
-        numbers = {"p": 1.0, "reward": 0.0} | {
-            k: _number(fields[k]) for k in fields.keys() - {"to"}
-        }
-        outcomes.append((numbers["p"], _text(fields["to"]), numbers["reward"]))
-    return outcomes
+def _outcome(node: Node) -> Outcome:
+    fields = _fields(node, required={"to"}, defaults={"p": "1", "reward": "0"})
+    return _number(fields["p"]), _text(fields["to"]), _number(fields["reward"])
 
 
-def _fields(node: Node, required: set[str], optional: set[str]) -> dict[str, Node]:
-    fields = _entries(node)
-    for name in sorted(fields.keys() - required - optional):
-        raise _error(fields[name], f"{name!r} is not a key.{suggest(name, required | optional)}")
+def _fields(node: Node, required: set[str], defaults: dict[str, str]) -> dict[str, Node]:
+    fields, known = _entries(node), {*required, *defaults}
+    for name in sorted(fields.keys() - known):
+        raise _error(fields[name], f"{name!r} is not a key.{suggest(name, known)}")
     for name in sorted(required - fields.keys()):
         raise _error(node, f"{name!r} is missing.")
-    return fields
+    return {name: ScalarNode("", text) for name, text in defaults.items()} | fields
 
 
 def _entries(node: Node) -> dict[str, Node]:

@@ -124,10 +124,6 @@ class Choices:
         return np.concatenate(filled, axis=-1)
 
 
-def best_choices(q: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
-    return masked(q, mask).argmax(-1)
-
-
 def masked(q: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
     return q if mask is None else np.where(mask, q, -np.inf)
 

@@ -8,13 +8,12 @@ from ale_py import ALEInterface, LoggerMode
 from ale_py.vector_env import AtariVectorEnv
 from gymnasium.vector import AutoresetMode
 
-from deeprl.envs.engines.journaled import JournaledEnvs
-from deeprl.envs.engines.raw_step import RawStep, View
+from deeprl.envs.engines.base import Envs, RawStep, View
 from deeprl.errors import UserError
 from deeprl.types import Task
 
 
-class AtariEnvs(JournaledEnvs):
+class AtariEnvs(Envs):
     """Stacks of 84x84 grey frames, with no-op starts and FIRE on reset.
 
     Scores are always raw and of whole games. `clip_rewards` and `life_loss_terminates` change

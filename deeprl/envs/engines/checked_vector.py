@@ -1,6 +1,7 @@
 """A Gymnasium `VectorEnv` whose results are checked and read into deeprl's batches."""
 
 from collections.abc import Mapping
+from contextlib import ExitStack
 from copy import deepcopy
 from functools import cache
 from typing import Any
@@ -18,7 +19,7 @@ from deeprl.envs.checks import (
     info_numbers,
     unpack_step,
 )
-from deeprl.envs.engines.raw_step import View, take_rows
+from deeprl.envs.engines.base import View
 from deeprl.envs.global_generators import GlobalGenerators
 from deeprl.envs.masks import MASK_METHOD, TRIAL_STEPS, MaskReader, has_mask
 from deeprl.envs.observations import Observations
@@ -35,12 +36,11 @@ class CheckedVector:
     """Whether each slot is a Gymnasium environment of its own, which takes its own seed."""
     resets_slots: bool
     """Whether single slots can be reset."""
-    _mode: AutoresetMode
+    _vector: Any
 
     def __init__(self, blueprint: Blueprint, count: int) -> None:
         self._blueprint, self._slots = blueprint, np.arange(count)
-        self._vector: Any = None
-        self._own_envs: Any = None
+        self._closing = ExitStack()
 
     def open(self) -> None:
         self._adopt(*self._blueprint.make_vector())
@@ -94,14 +94,13 @@ class CheckedVector:
         self.current = self._read(self._slots[chosen], observation, info, ~chosen)
 
     def close(self) -> None:
-        vector, self._vector = self._vector, None
-        if vector is not None and self._own_envs is not None:
-            vector.unwrapped.envs, self._own_envs = self._own_envs, None
-        if vector is not None and not self._blueprint.borrowed:
-            vector.close()
+        self._vector = None
+        self._closing.close()
 
     def _adopt(self, vector: Any, drew: bool) -> None:
         self._vector, self._generators = vector, GlobalGenerators(0)
+        if not self._blueprint.borrowed:
+            self._closing.callback(vector.close)
         inner, layers = vector.unwrapped, [vector]
         while layers[-1] is not inner:
             layers.append(layers[-1].env)
@@ -115,7 +114,7 @@ class CheckedVector:
         plain = all(type(layer).__module__.startswith("gymnasium.") for layer in layers[:-1])
         self.resets_slots = self._mode is AutoresetMode.DISABLED or (self.has_copies and plain)
         if isinstance(inner, SyncVectorEnv):
-            self._own_envs = inner.envs
+            self._closing.callback(setattr, inner, "envs", inner.envs)
             # The copy keeps an episode's last observation from being overwritten by the reset.
             inner.envs = [_CopyAtEnd(OwnRandomness(env, drew)) for env in inner.envs]
 
@@ -208,6 +207,10 @@ class _CopyAtEnd(gym.Wrapper):
         observation, reward, terminated, truncated, info = checked_step(self.env.step(action))
         kept = deepcopy(observation) if terminated or truncated else observation
         return kept, reward, terminated, truncated, info
+
+
+def take_rows(view: View, slots: np.ndarray) -> View:
+    return tree_map(lambda rows: None if rows is None else rows[slots], view)
 
 
 def _info_of(info: dict[str, Any], slot: int) -> dict[str, Any]:

@@ -15,8 +15,7 @@ from deeprl.envs.checks import (
     explained,
     info_numbers,
 )
-from deeprl.envs.engines.journaled import JournaledEnvs
-from deeprl.envs.engines.raw_step import RawStep, View
+from deeprl.envs.engines.base import Envs, RawStep, View
 from deeprl.envs.masks import TRIAL_STEPS, MaskReader, has_mask, mask_method
 from deeprl.envs.observations import Observations
 from deeprl.envs.wrappers import RAW_REWARD
@@ -24,7 +23,7 @@ from deeprl.errors import UserError
 from deeprl.types import Task
 
 
-class SerialEnvs(JournaledEnvs):
+class SerialEnvs(Envs):
     """Copies that are stepped one after the other."""
 
     def __init__(self, blueprint: Blueprint, num_envs: int, seed: int) -> None:
@@ -50,9 +49,6 @@ class SerialEnvs(JournaledEnvs):
 class Copies:
     """The copies keep no history. Each call is told the run's `step`, for its error messages."""
 
-    _view: tuple[Any, Any]
-    """What the copies show now."""
-
     def __init__(self, blueprint: Blueprint, count: int) -> None:
         self._blueprint, self._count = blueprint, count
         self.envs: list[gym.Env] = []
@@ -71,7 +67,8 @@ class Copies:
         has_method = self._methods[0] is not None
         self._masks = MaskReader(task, blueprint.masks, info, has_method, self._steps_give_masks)
         self._all_false = np.zeros(self._count, bool)
-        self._view = self._observations.new_batch(), self._masks.all_allowed
+        self._view: View = self._observations.new_batch(), self._masks.all_allowed
+        """What the copies show now."""
         limited = env.has_wrapper_attr("_max_episode_steps")
         return self._masks.task, env.get_wrapper_attr("_max_episode_steps") if limited else None
 
@@ -109,8 +106,8 @@ class Copies:
         return RawStep(view, np.array(rewards), scores, terminated, truncated, endings, upcoming)
 
     def reset(self, seeds: Mapping[int, int | None], step: int) -> View:
-        batch, mask = self._view
-        batch, mask = self._observations.copy(batch), None if mask is None else mask.copy()
+        batch = self._observations.copy(self._view[0])
+        mask: Any = None if self._view[1] is None else self._view[1].copy()
         try:
             for slot, seed in seeds.items():
                 observation, info = checked_reset(self.envs[slot].reset(seed=seed))

@@ -1,7 +1,7 @@
 """Choosing how the copies of an environment are stepped."""
 
-from deeprl.envs.base import Envs
 from deeprl.envs.blueprint import Blueprint
+from deeprl.envs.engines.base import Envs
 from deeprl.envs.engines.copies import SerialEnvs
 from deeprl.envs.engines.vector import VectorEnvs
 from deeprl.envs.engines.workers import WorkerEnvs

@@ -7,13 +7,12 @@ import numpy as np
 
 from deeprl.envs.blueprint import Blueprint
 from deeprl.envs.checks import errors_explained
-from deeprl.envs.engines.checked_vector import CheckedVector
-from deeprl.envs.engines.journaled import JournaledEnvs
-from deeprl.envs.engines.raw_step import RawStep, View, take_rows
+from deeprl.envs.engines.base import Envs, RawStep, View
+from deeprl.envs.engines.checked_vector import CheckedVector, take_rows
 from deeprl.types import Step
 
 
-class VectorEnvs(JournaledEnvs):
+class VectorEnvs(Envs):
     """The slots of a vector that the user's function makes.
 
     A slot is reset as soon as its episode ends, where the vector can reset single slots. Where it

@@ -12,18 +12,18 @@ import gymnasium as gym
 import numpy as np
 
 from deeprl.envs.blueprint import Blueprint
+from deeprl.envs.engines.base import Envs, RawStep, View
 from deeprl.envs.engines.copies import Copies
-from deeprl.envs.engines.journaled import JournaledEnvs
-from deeprl.envs.engines.raw_step import RawStep, View, join_views
 from deeprl.errors import UserError
 from deeprl.processes.remote import ProcessDiedError, Remote
+from deeprl.trees import Tree, tree_map
 from deeprl.types import Task
 
 _copies: Copies
 """In a worker process, its share of the environments."""
 
 
-class WorkerEnvs(JournaledEnvs):
+class WorkerEnvs(Envs):
     """`num_envs` environments shared out among `workers` processes.
 
     One worker gives the very steps that `SerialEnvs` would. The journals stay in this process, so
@@ -71,22 +71,18 @@ class WorkerEnvs(JournaledEnvs):
             for share, part in zip(self._shares, parts, strict=True)
             for slot, numbers in part.endings.items()
         }
-        reached = join_views([part.reached for part in parts])
-        return RawStep(
-            reached,
-            np.concatenate([part.reward for part in parts]),
-            [score for part in parts for score in part.scores],
-            np.concatenate([part.terminated for part in parts]),
-            np.concatenate([part.truncated for part in parts]),
-            endings,
-            join_views([part.upcoming for part in parts]) if endings else reached,
+        reached, reward, terminated, truncated = _joined(
+            [(part.reached, part.reward, part.terminated, part.truncated) for part in parts]
         )
+        scores = [score for part in parts for score in part.scores]
+        upcoming = _joined([part.upcoming for part in parts]) if endings else reached
+        return RawStep(reached, reward, scores, terminated, truncated, endings, upcoming)
 
     def _reset(self, seeds: Mapping[int, int | None]) -> View:
         for remote, share in zip(self._remotes, self._shares, strict=True):
             own = {slot - share.start: seed for slot, seed in seeds.items() if slot in share}
             remote.ask(_call_copies, Copies.reset, own, self.steps)
-        return join_views(self._answers())
+        return _joined(self._answers())
 
     def _answers(self) -> list[Any]:
         """Every worker's, so that none is left in a pipe when one of them reports an error."""
@@ -102,6 +98,12 @@ class WorkerEnvs(JournaledEnvs):
         if errors:
             raise errors[0]
         return answers
+
+
+def _joined(parts: list[Tree]) -> Tree:
+    if len(parts) == 1:
+        return parts[0]
+    return tree_map(lambda *rows: None if rows[0] is None else np.concatenate(rows), *parts)
 
 
 def _open_copies(blueprint: bytes, count: int, step: int) -> tuple[Task, int | None]:

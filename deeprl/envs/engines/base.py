@@ -1,32 +1,65 @@
 """What all parallel environments share: stepping, resetting and rebuilding episodes in progress."""
 
 import gc
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from itertools import accumulate
 
+import gymnasium as gym
 import numpy as np
 
-from deeprl.envs.base import Envs
 from deeprl.envs.engines.journals import Journals
-from deeprl.envs.engines.raw_step import RawStep, View
 from deeprl.errors import UserError
-from deeprl.trees import leaves
-from deeprl.types import State, Step
+from deeprl.trees import Tree, leaves
+from deeprl.types import State, Step, Task
+
+View = tuple[Tree, np.ndarray | None]
+"""The observations of all slots, and their masks."""
 
 
-class JournaledEnvs(Envs):
-    """Environments whose state is a journal for each slot. Subclasses do the simulating.
+@dataclass(slots=True)
+class RawStep:
+    """What one step did in every slot."""
 
-    The constructor opens the environments, so a subclass calls it last.
+    reached: View
+    reward: np.ndarray
+    scores: list[float]
+    """The rewards as the environment paid them, before clipping or wrappers."""
+    terminated: np.ndarray
+    truncated: np.ndarray
+    endings: dict[int, dict[str, float]]
+    """For each slot whose episode is over, the numbers in its last info."""
+    upcoming: View
+    """As `reached`, but with the first state of any episode that has been started since."""
+
+
+class Envs(ABC):
+    """Parallel environments, one per slot, that start a new episode as soon as one ends.
+
+    Make them with `make_envs`. A step that raises changes nothing here: `steps` and `state_dict`
+    still describe the last step that was returned.
     """
 
+    task: Task
+    """The spaces and the number of slots, from which an agent is built."""
+    observation: Tree
+    """What to act on next. It is replaced at each step, never changed in place."""
+    mask: np.ndarray | None = None
+    """Which actions each slot allows next, or None if all actions are always allowed."""
+    example: gym.Env | None = None
+    """One of the environments, where they are Python objects. It is for reading only."""
+    single_copy: str | None = None
+    """Why no other copy of the environment may be open beside these, if none may."""
+    steps: int
+    """The number of steps taken so far, summed over the slots."""
     _reseed_after = 1_000
     """The number of steps after which a slot takes a new seed, which keeps its journal short."""
     _time_limit: int | None = None
 
     def __init__(self, groups: Sequence[int], seed: int, skip_first_seed: bool = False) -> None:
+        # This opens the environments, so a subclass calls it last.
         self.steps = 0
         self._needs_restart = True
         """Whether the environments are out of step with the journals, as after a failure."""
@@ -58,12 +91,19 @@ class JournaledEnvs(Envs):
     def _reset(self, seeds: Mapping[int, int | None]) -> View:
         """Reset the given slots, and return what all slots show then."""
 
+    def step(self, actions: np.ndarray) -> Step:
+        """Take one action in each slot, and return the transitions."""
+        self.send(actions)
+        return self.receive()
+
     def send(self, actions: np.ndarray) -> None:
+        """Start a step with one action for each slot. Workers take it in the background."""
         if self._needs_restart:
             raise UserError("A step failed halfway. Call restart() or load_state_dict() first.")
         self._actions = actions
 
     def receive(self) -> Step:
+        """Wait for the step that `send` started, and return it."""
         self._needs_restart = True
         raw, journals, actions = self._simulate(), self._journals, self._actions
         upcoming, endings, seeds = raw.upcoming, raw.endings, None
@@ -96,15 +136,21 @@ class JournaledEnvs(Envs):
         return step
 
     def restart(self) -> None:
+        """Begin a new episode in every slot."""
         self._start_episodes(self._journals.draw_seeds(range(self.task.num_envs)))
 
     def close(self) -> None:
+        """Close the environments and end their worker processes."""
         # A simulator that has crashed may fail to close too, which must not hide the first error.
         with suppress(*[Exception] * self._needs_restart):
             self._close()
 
     @contextmanager
     def released(self, on_restart: Callable[[], None] = lambda: None) -> Iterator[None]:
+        """A context in which another copy of the environment may be opened.
+
+        `on_restart` is called at its end if the episodes in progress were lost to make room.
+        """
         if not self.single_copy or self._set_aside is not None:
             yield
             return
@@ -121,6 +167,7 @@ class JournaledEnvs(Envs):
                 on_restart()
 
     def state_dict(self) -> State:
+        """What `load_state_dict` needs to rebuild the episodes in progress."""
         if self._set_aside is not None:
             return self._set_aside
         action_dtype = np.uint8 if self.task.choices.shape[-1] <= 256 else np.int32
@@ -128,6 +175,7 @@ class JournaledEnvs(Envs):
         return {"steps": self.steps, **journals, "outcome": self._fingerprint()}
 
     def load_state_dict(self, state: State) -> bool:
+        """Rebuild the episodes in progress. If that fails, start new ones and return False."""
         self._set_aside = state  # in case the environment fails while it is rebuilt
         try:
             self._load_counters(state)

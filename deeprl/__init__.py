@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from deeprl.commands.search import search
     from deeprl.commands.sweep import sweep
     from deeprl.commands.train import train
-    from deeprl.runs.loader import load
+    from deeprl.runs.agent_file import load
 
 __all__ = ["UserError", "evaluate", "export", "load", "play", "plot", "search", "sweep", "train"]
 __version__ = "0.1.0"
@@ -25,5 +25,5 @@ def __getattr__(name: str) -> Any:
         return import_module("deeprl.testing")
     if name not in __all__:
         raise AttributeError(f"module 'deeprl' has no attribute {name!r}")
-    module = "runs.loader" if name == "load" else f"commands.{name}"
+    module = "runs.agent_file" if name == "load" else f"commands.{name}"
     return getattr(import_module(f"deeprl.{module}"), name)

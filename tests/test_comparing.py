@@ -11,7 +11,7 @@ import deeprl
 from deeprl.commands.cli import main
 from deeprl.reports.comparison.curves import draw, smoothed
 from deeprl.reports.comparison.statistics import estimate
-from deeprl.runs.history import read_episodes
+from deeprl.runs.episode_log import read_episodes
 from deeprl.runs.results import find_groups
 from tests.helpers import ROOT
 

@@ -8,7 +8,7 @@ from deeprl.agents import RandomAgent
 from deeprl.envs import make_envs
 from deeprl.errors import UserError
 from deeprl.loop import interact
-from deeprl.runs.migrations import envs as migrations
+from deeprl.runs.migrations import format_1
 from deeprl.seeding import derive_seed
 from tests.helpers import play
 
@@ -126,7 +126,7 @@ def test_the_state_of_format_1s_workers_is_taken_up():
         random_steps(share, 30 * share.task.num_envs)
     parts = [state | {"random": state["randoms"][0]} for state in (x.state_dict() for x in shares)]
     checkpoint = {"envs": {"steps": 90, "workers": parts}}
-    migrations.FROM_FORMAT_1["checkpoint"](checkpoint)
+    format_1.env_state(checkpoint)
     with closing(make_envs("Taxi-v4", 3, workers=2)) as envs:
         assert envs.load_state_dict(checkpoint["envs"])
         assert envs.observation.tolist() == [x for share in shares for x in share.observation]
@@ -138,5 +138,5 @@ def test_the_state_of_format_1s_workers_is_taken_up():
 )
 def test_format_1s_bins_and_masks_are_kept_where_they_matter(id, pinned):
     config = {"env": {"id": id, "action_bins": 3}}
-    migrations.FROM_FORMAT_1["config"](config)
+    format_1.env_settings(config)
     assert config["env"] == {"id": id} | pinned

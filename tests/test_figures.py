@@ -10,7 +10,7 @@ import pytest
 
 import deeprl
 from deeprl.commands.cli import main
-from deeprl.runs.history import read_episodes
+from deeprl.runs.episode_log import read_episodes
 from deeprl.runs.interrupts import Interrupted
 from tests.helpers import curves, episodes, outcome
 

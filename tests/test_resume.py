@@ -172,7 +172,7 @@ def test_an_environment_that_does_not_replay_gets_a_clean_cut(train, at_step, ca
     with pytest.raises(Interrupted):
         train("env=gym env.id=Unrepeatable-v0 env.num_envs=1 steps=1500", run_dir="run")
     deeprl.train(resume="run")
-    assert capsys.readouterr().err.count("did not replay exactly") == 1
+    assert capsys.readouterr().err.count("could not be rebuilt") == 1
     assert {length for _, _, length in episodes("run")} == {70}
 
 

@@ -13,12 +13,17 @@ from deeprl.agents.trained import TrainedAgent
 from deeprl.config.settings import EvalSettings, Settings, checked
 from deeprl.envs.functions import Factory
 from deeprl.reports.scores import Evaluation
+from deeprl.runs.agent_file import load
 from deeprl.runs.assembly import task_of
-from deeprl.runs.evaluation import final_evaluation_seed, score
+from deeprl.runs.evaluation import (
+    check_fit,
+    check_numbering,
+    final_evaluation_seed,
+    functions_forgotten,
+    score,
+)
 from deeprl.runs.global_random import seeded_globals
-from deeprl.runs.held_out import check_fit, check_numbering, functions_forgotten
-from deeprl.runs.loader import load, trusted_settings
-from deeprl.runs.trust import Trust
+from deeprl.runs.trust import Trust, trusted_settings
 
 OtherEnv = str | Factory | dict[str, Any] | None
 

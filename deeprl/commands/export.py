@@ -16,8 +16,8 @@ from deeprl.acceleration.hardware import torch_defaults
 from deeprl.errors import UserError, require_extra
 from deeprl.networks import FunctionFeatures
 from deeprl.processes.tuning import tuned_process
+from deeprl.runs.agent_file import load
 from deeprl.runs.files import write_output
-from deeprl.runs.loader import load
 from deeprl.spaces.observations import allocator, space_tree
 from deeprl.targets import allowed, greedy
 from deeprl.trees import Tree, leaves, named_leaves, tree_map

@@ -1,5 +1,6 @@
 """A stored agent: its weights, the task that they are for, its step and its score."""
 
+import os
 from dataclasses import asdict
 from math import inf
 from pathlib import Path
@@ -7,17 +8,45 @@ from typing import Any
 
 from gymnasium.spaces import Box
 
+from deeprl.acceleration.hardware import resolve_device, torch_defaults
 from deeprl.agents import Agent
+from deeprl.agents.trained import TrainedAgent
 from deeprl.errors import UserError
+from deeprl.runs.assembly import acting_agent
 from deeprl.runs.files import reading
 from deeprl.runs.folder import RunFolder
 from deeprl.runs.statefile import read_state, write_state
+from deeprl.runs.trust import Trust, trusted_settings
 from deeprl.spaces.observations import space_tree
 from deeprl.spaces.serialization import space_from_data, space_to_data
 from deeprl.trees import leaves
 from deeprl.types import State, Task
 
 _SPACES = "observation_space", "action_space"
+
+
+@torch_defaults()
+def load(
+    run: str | os.PathLike[str],
+    *,
+    best: bool = False,
+    device: str = "cpu",
+    trust: Trust = (),
+) -> TrainedAgent:
+    """Load the agent of a stored run. This neither imports nor opens its environment.
+
+    Args:
+        run: The run's folder, or the result of `train`.
+        best: Load the agent with the best evaluation, and not the final one.
+        device: Where the agent computes: "auto", "cpu", "cuda" or "cuda:N".
+        trust: The packages outside deeprl that the run may import, such as your own parts.
+    """
+    settings = trusted_settings(run, trust, with_env=False)
+    path = agent_path(RunFolder(run), best)
+    stored = read_agent(path)
+    agent = acting_agent(settings, stored["task"], resolve_device(device))
+    load_weights(agent, stored["task"], stored, path)
+    return TrainedAgent(agent, stored["task"])
 
 
 def agent_path(folder: RunFolder, best: bool = False) -> Path:

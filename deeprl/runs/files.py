@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import filelock
+import msgspec
 import yaml
 
 from deeprl.errors import UserError
@@ -33,24 +34,40 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 def write_output(path: Path, data: bytes) -> None:
     """A file that the user asked for."""
-    try:
+    with writing(path):
         path.expanduser().parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path.expanduser(), data)
-    except OSError as error:
-        raise UserError(f"{path} cannot be written: {error.strerror}.") from None
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    # The system releases the lock when its process dies, so a kill leaves none behind.
+def writing(path: Path, advice: str = "") -> Iterator[None]:
     try:
-        lock = filelock.FileLock(folder / layout.LOCK).acquire(blocking=False)
-    except filelock.Timeout:
-        raise UserError(f"Another process is training in {folder}. Stop it first.") from None
-    except OSError as error:
-        raise UserError(f"{folder} cannot be written: {error.strerror}.") from None
-    with lock:
         yield
+    except OSError as error:
+        raise UserError(f"{path} cannot be written: {error.strerror}.{advice}") from None
+
+
+def locked(folder: Path) -> AbstractContextManager[object]:
+    """Make the folder if need be, and keep other processes out of it until the block ends."""
+    with writing(folder, " Choose another run_dir."):
+        folder.mkdir(parents=True, exist_ok=True)
+    # The system releases the lock when its process dies, so a kill leaves none behind.
+    with writing(folder), suppress(filelock.Timeout):
+        return filelock.FileLock(folder / layout.LOCK).acquire(blocking=False)
+    raise UserError(f"Another process is training in {folder}. Stop it first.")
+
+
+def config_text(config: Any) -> str:
+    """Settings or a dict as YAML, provided that `read_config` will accept it."""
+    try:
+        data = {"format_version": FORMAT_VERSION} | msgspec.to_builtins(config)
+        _check_size((text := yaml.safe_dump(data, sort_keys=False, allow_unicode=True)).encode())
+    except (ValueError, RecursionError) as error:
+        raise UserError(
+            f"The run's config could not be read back: {error}. "
+            "Keep large data in a file, and pass its path."
+        ) from None
+    return text
 
 
 def read_config(path: Path) -> dict[str, Any]:
@@ -66,7 +83,7 @@ def config_version(path: Path) -> int:
         return int(_read_yaml(path)["format_version"])
 
 
-def check_config_text(text: bytes) -> None:
+def _check_size(text: bytes) -> None:
     """Raises a ValueError for YAML that would take too much time or memory to read."""
     if len(text) > _LARGEST_CONFIG_BYTES:
         raise ValueError("it is over a megabyte")
@@ -81,7 +98,7 @@ def check_config_text(text: bytes) -> None:
 def _read_yaml(path: Path) -> Any:
     """Plain YAML: `${...}` in a stored config stays text."""
     with path.open("rb") as file:
-        check_config_text(text := file.read(_LARGEST_CONFIG_BYTES + 1))
+        _check_size(text := file.read(_LARGEST_CONFIG_BYTES + 1))
     return yaml.load(text, yaml.CSafeLoader)
 
 

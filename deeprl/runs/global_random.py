@@ -41,10 +41,7 @@ def global_state() -> State:
 
 
 def set_global_state(state: State) -> None:
-    setters = {
-        "python": random.setstate,
-        "numpy": np.random.set_state,
-        "torch": torch.set_rng_state,
-    }
-    for name, value in state.items():
-        setters[name](value)  # type: ignore[operator]
+    state = global_state() | state  # format 1 stored only some of them
+    random.setstate(state["python"])
+    np.random.set_state(state["numpy"])
+    torch.set_rng_state(state["torch"])

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
+from typing import Any
 
 import numpy as np
 
 from deeprl.acceleration.hardware import torch_defaults
 from deeprl.agents import Agent
 from deeprl.agents.trained import TrainedAgent
-from deeprl.errors import NotFiniteError
+from deeprl.errors import NotFiniteError, UserError
 from deeprl.reports.console import Console
 from deeprl.reports.pictures import draw_pictures
 from deeprl.reports.regret import Regret
@@ -17,11 +18,10 @@ from deeprl.reports.state_values import value_table
 from deeprl.reports.videos.clip import record_clip
 from deeprl.runs.agent_file import read_agent, write_agent
 from deeprl.runs.assembly import acting_agent
-from deeprl.runs.callbacks import Callback, Progress
 from deeprl.runs.evaluation import evaluation_policy, final_evaluation_seed, score
 from deeprl.runs.files import write_atomically
 from deeprl.runs.global_random import seeded_globals
-from deeprl.runs.run import ActiveRun
+from deeprl.runs.run import ActiveRun, Callback, Progress
 from deeprl.seeding import derive_seed
 
 
@@ -90,7 +90,7 @@ class Inspection:
         with self._aside("callbacks"):
             for callback in callbacks:
                 callback(progress)
-            progress.scalars = progress.checked_scalars()
+            progress.scalars = {str(name): _number(name, x) for name, x in progress.scalars.items()}
         return progress
 
     def illustrate(self, regret: Regret | None, console: Console) -> dict[str, bytes]:
@@ -125,3 +125,12 @@ class Inspection:
             self.under_way = True
             yield
             self.under_way = False
+
+
+def _number(name: str, value: Any) -> float:
+    with suppress(TypeError, ValueError, RuntimeError):
+        return float(value)
+    raise UserError(
+        f"A callback set progress.scalars[{name!r}] to {value!r:.200}. "
+        "Only a single number can be logged."
+    )

@@ -11,12 +11,11 @@ from deeprl.reports.regret import Regret
 from deeprl.reports.scores import Evaluation
 from deeprl.reports.summary import summarize
 from deeprl.runs.agent_file import write_agent
-from deeprl.runs.callbacks import Callback
 from deeprl.runs.checkpoints import check_storable
 from deeprl.runs.episode_log import EpisodeLog
 from deeprl.runs.evaluation import final_evaluation_seed
 from deeprl.runs.inspection import Inspection
-from deeprl.runs.run import ActiveRun
+from deeprl.runs.run import ActiveRun, Callback
 from deeprl.seeding import derive_seed
 from deeprl.types import State, Step
 

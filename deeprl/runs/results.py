@@ -13,8 +13,8 @@ from deeprl.errors import UserError
 from deeprl.reports.comparison.groups import Group, Result, group_by_settings
 from deeprl.reports.scores import INFO_PREFIX, RETURN
 from deeprl.runs import layout
+from deeprl.runs.episode_log import read_episodes
 from deeprl.runs.files import read_config, reading
-from deeprl.runs.history import read_episodes
 
 _UNSTATED_DEFAULTS: dict[str, Any] = {"env.masks": "auto", "env.wrappers": []}  # in format 1
 _MDP_COPIES = {"env.kwargs.path": layout.MDP, "eval.env.kwargs.path": layout.HELD_OUT_MDP}

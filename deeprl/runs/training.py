@@ -1,25 +1,29 @@
 """Drives the training loop, and logs, evaluates and saves when each is due."""
 
+import errno
+import shlex
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from functools import partial
 from math import inf
 from time import monotonic
 
+from deeprl.errors import UserError
 from deeprl.loop import Unanswered, interact
 from deeprl.parts.schedules import next_tick, ticks
-from deeprl.runs.callbacks import Callback
 from deeprl.runs.checkpoints import Checkpoints
+from deeprl.runs.files import reading
 from deeprl.runs.global_random import global_state, set_global_state
 from deeprl.runs.inspection import Inspection
 from deeprl.runs.interrupts import Interrupted, Interrupts
 from deeprl.runs.monitor import Monitor
-from deeprl.runs.recovery import full_disk_explained, saved_if_stopped
-from deeprl.runs.run import ActiveRun
+from deeprl.runs.run import ActiveRun, Callback
+from deeprl.runs.trust import foreign_packages
 from deeprl.types import State
 
 # How long a signal waits for an environment that may have hung.
 _SECONDS_TO_ANSWER, _SECONDS_TO_CLOSE = 2.0, 7.0
+_OUT_OF_SPACE = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
 
 
 class Training:
@@ -35,23 +39,26 @@ class Training:
 
     def run(self, close_envs: Callable[[], None]) -> None:
         """Train to the end. After a signal or a failure, save first if that is safe."""
-        settings, interrupts = self._run.settings, self._interrupts
-        with full_disk_explained(settings), interrupts.deferred():
+        interrupts = self._interrupts
+        with interrupts.deferred():
             try:
                 with closing(self._monitor):
                     self._begin()
-                    with (
-                        saved_if_stopped(settings, self._save, self._agent_is_at_rest),
-                        interrupts.breaking_in(_SECONDS_TO_ANSWER, self._agent_is_at_rest),
-                    ):
-                        self._train()
-                        self._finish()
+                    self._train_or_save()
+            except OSError as error:
+                if error.errno not in _OUT_OF_SPACE:
+                    raise
+                raise UserError(
+                    f"Writing to {self._run.settings.run_dir} failed: {error.strerror}. The last "
+                    f"checkpoint is intact. Free some space. {self._how_to_continue()}"
+                ) from None
             finally:
                 with suppress(Interrupted), interrupts.breaking_in(_SECONDS_TO_CLOSE, lambda: True):
                     close_envs()
 
     def restore(self, state: State) -> None:
-        """Continue from a checkpoint whose agent is loaded already."""
+        with reading(self._checkpoints.path):
+            self._run.agent.load_state_dict(state["agent"])
         self._unanswered.actions = state["unanswered"]
         if not self._run.envs.load_state_dict(state["envs"]):
             self._begin_new_episodes()
@@ -66,6 +73,22 @@ class Training:
             # From here on, a run without a checkpoint has lost it, and that of init_from may go.
             self._save()
         self._monitor.console.begin(self._run.envs, self._run.agent)
+
+    def _train_or_save(self) -> None:
+        try:
+            with self._interrupts.breaking_in(_SECONDS_TO_ANSWER, self._agent_is_at_rest):
+                self._train()
+                self._finish()
+        except Interrupted as stop:
+            message = f"Saved at step {self._save():,}. {self._how_to_continue()}"
+            raise Interrupted(stop.signal_number, message) from None
+        except BaseException as failure:
+            if self._agent_is_at_rest():
+                try:
+                    failure.add_note(f"Saved at step {self._save():,}. {self._how_to_continue()}")
+                except Exception as error:  # it must not hide the first failure
+                    failure.add_note(f"The last checkpoint stays, as no new one was saved: {error}")
+            raise
 
     def _train(self) -> None:
         run, envs, monitor, interrupts = self._run, self._run.envs, self._monitor, self._interrupts
@@ -138,4 +161,10 @@ class Training:
     def _begin_new_episodes(self) -> None:
         self._unanswered.actions = None
         self._run.agent.cut_episodes()
-        self._monitor.console.warn("The environment did not replay exactly, so new episodes begin.")
+        self._monitor.console.warn("Running episodes could not be rebuilt, so new ones begin.")
+
+    def _how_to_continue(self) -> str:
+        command = ["deeprl", "train", f"resume={self._run.settings.run_dir}"]
+        if packages := foreign_packages(self._run.settings):
+            command.append(f"trust={','.join(packages)}")
+        return f"To continue:\n  {shlex.join(command)}"

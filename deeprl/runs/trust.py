@@ -2,19 +2,20 @@
 
 import pkgutil
 from collections.abc import Collection, Iterator
+from functools import cache
 from importlib import import_module
+from os import PathLike
 from typing import Any
 
 from deeprl.config.settings import Settings
 from deeprl.envs.wrappers import wrapper_name
 from deeprl.errors import UserError, suggest
+from deeprl.runs.folder import RunFolder
 
 Trust = str | Collection[str]
 """Names of packages, in a collection or separated by commas."""
 
-_COMPONENT_PACKAGES = {
-    f"deeprl.{name}" for name in ("agents", "learners", "losses", "networks", "policies", "replay")
-}
+_COMPONENT_PACKAGES = "agents", "learners", "losses", "networks", "policies", "replay"
 _TORCH_TARGETS = {f"torch.optim.{name}" for name in ("Adagrad", "Adam", "AdamW", "RMSprop", "SGD")}
 # None of these touches a file or calls what it is given.
 _GYMNASIUM_WRAPPERS = {
@@ -45,7 +46,9 @@ def foreign_packages(settings: Settings, *, with_env: bool = True) -> list[str]:
     return sorted({_package(name) for name in _foreign_names(settings, with_env)})
 
 
-def check_trust(settings: Settings, trust: Trust, *, with_env: bool = True) -> None:
+def trusted_settings(run: str | PathLike[str], trust: Trust, *, with_env: bool = True) -> Settings:
+    """A stored run's settings, if the code that they name is deeprl's or is trusted."""
+    settings = RunFolder(run).read_settings()
     refuse_internals(settings)
     trusted = {_package(name) for name in (trust.split(",") if isinstance(trust, str) else trust)}
     needed = foreign_packages(settings, with_env=with_env)
@@ -65,19 +68,20 @@ def check_trust(settings: Settings, trust: Trust, *, with_env: bool = True) -> N
             continue  # building the agent says what is missing
         if _package(home) not in trusted:
             raise UserError(f"This run names {target}, which belongs to untrusted {home}.")
+    return settings
 
 
 def refuse_internals(settings: Settings) -> None:
     """Trusting "deeprl" would sound harmless, yet some of its helpers call what they are given."""
     for target in _foreign_targets(settings, with_env=True):
         if _package(target) == "deeprl":
-            public = [f"{home}.{x}" for home in _COMPONENT_PACKAGES for x in _exports(home)]
-            raise UserError(f"{target} is not a component of deeprl.{suggest(target, public)}")
+            advice = suggest(target, _components())
+            raise UserError(f"{target} is not a component of deeprl.{advice}")
 
 
 def _foreign_targets(settings: Settings, with_env: bool) -> list[str]:
     wrappers = map(wrapper_name, settings.env.wrappers if with_env else ())
-    names = [target for target in _targets(settings.algo) if not _is_known(target)]
+    names = [x for x in _targets(settings.algo) if x not in _components() | _TORCH_TARGETS]
     return names + [name for name in wrappers if name not in _GYMNASIUM_WRAPPERS]
 
 
@@ -102,15 +106,10 @@ def _targets(node: Any) -> Iterator[str]:
             yield from _targets(part)
 
 
-def _is_known(target: str) -> bool:
-    package, _, name = target.rpartition(".")
-    if package in _COMPONENT_PACKAGES:
-        return name in _exports(package)
-    return target in _TORCH_TARGETS
-
-
-def _exports(package: str) -> list[str]:
-    return import_module(package).__all__
+@cache
+def _components() -> set[str]:
+    packages = (import_module(f"deeprl.{name}") for name in _COMPONENT_PACKAGES)
+    return {f"{package.__name__}.{name}" for package in packages for name in package.__all__}
 
 
 def _package(name: str) -> str:

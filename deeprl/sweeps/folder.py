@@ -5,19 +5,23 @@ from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
-import yaml
-
 from deeprl.config.settings import is_harmless
 from deeprl.errors import UserError
 from deeprl.runs import layout
-from deeprl.runs.files import FORMAT_VERSION, locked, read_config, reading, write_atomically
+from deeprl.runs.files import (
+    config_text,
+    locked,
+    read_config,
+    reading,
+    write_atomically,
+)
 from deeprl.runs.interrupts import Interrupted
 
 
 def sweep_folder(run_dir: str | None, kind: str) -> Path:
     if run_dir is not None:
         return Path(run_dir).expanduser()
-    return Path("runs", f"{kind}-{datetime.now():%Y%m%d-%H%M%S-%f}"[:-3])
+    return Path(layout.RUNS, f"{kind}-{datetime.now():%Y%m%d-%H%M%S-%f}"[:-3])
 
 
 def has_runs(folder: Path) -> bool:
@@ -42,10 +46,6 @@ def claimed(
     with reading(folder):
         if not record.exists() and folder.exists() and any(folder.glob("[!.]*")):
             raise UserError(f"{folder} is not empty, and holds no sweep. Choose another run_dir.")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise UserError(f"The folder {folder} cannot be made: {error.strerror}.") from None
     with locked(folder):
         # Until a run has started, the command may have been mistyped.
         if record.exists() and has_runs(folder):
@@ -60,8 +60,7 @@ def claimed(
             from deeprl.sweeps.stored_runs import refuse_changes  # imports torch
 
             refuse_changes(folder.absolute(), config_dir, runs)
-        text = yaml.safe_dump({"format_version": FORMAT_VERSION} | command, sort_keys=False)
-        write_atomically(record, text.encode())
+        write_atomically(record, config_text(command).encode())
         try:
             yield
         except Interrupted as stop:

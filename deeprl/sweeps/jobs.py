@@ -18,7 +18,7 @@ from deeprl.processes.tuning import tuned_process
 from deeprl.runs import layout
 
 if TYPE_CHECKING:
-    from deeprl.runs.callbacks import Callback
+    from deeprl.runs.run import Callback
 
 _THIS_PROCESS = uuid4()
 

@@ -19,7 +19,7 @@ from deeprl.seeding import derive_seed
 from deeprl.sweeps.jobs import Job, JobResult
 
 if TYPE_CHECKING:
-    from deeprl.runs.callbacks import Progress
+    from deeprl.runs.run import Progress
 
 STUDY_FILE = "study.log"
 

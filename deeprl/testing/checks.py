@@ -6,9 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
-from deeprl.runs.callbacks import Progress
 from deeprl.runs.launch import train
-from deeprl.runs.run import Run
+from deeprl.runs.run import Progress, Run
 from deeprl.runs.trust import foreign_packages
 from deeprl.testing.probes import ID, PROBES, MaskedActionError, ProbeEnv
 

@@ -1,11 +1,7 @@
 """From format 2 to 3, in which an agent's state follows its actor, experience and learner."""
 
-from collections.abc import Callable
-from typing import Any
-
 from deeprl.errors import UserError
-
-State = dict[str, Any]
+from deeprl.types import State
 
 
 def _config(config: State) -> None:
@@ -59,4 +55,4 @@ def _learner(learner: State, rewards: State, stretch: State) -> None:
         learner[f"loss.{key}"] = learner.pop(key)
 
 
-FROM_FORMAT_2: dict[str, Callable[[State], None]] = {"config": _config, "checkpoint": _checkpoint}
+UPGRADES = {"config": [_config], "checkpoint": [_checkpoint]}

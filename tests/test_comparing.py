@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import deeprl
 from deeprl.commands.cli import main
 from deeprl.reports.comparison.curves import draw, smoothed
-from deeprl.reports.comparison.statistics import estimate
+from deeprl.reports.comparison.table import estimate
 from deeprl.runs.episode_log import read_episodes
 from deeprl.runs.results import find_groups
 from tests.helpers import ROOT

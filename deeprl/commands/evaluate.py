@@ -83,7 +83,7 @@ def opened_run(
     with functions_forgotten(), torch_defaults(), seeded_globals(stored.seed):
         trained = load(run, trust=trust, **options)
         if overrides or env is not None:
-            from deeprl.config.variants import chosen_env  # Hydra is slow to import
+            from deeprl.config.changes import chosen_env  # Hydra is slow to import
 
             settings = replace(settings, env=chosen_env(stored, overrides, env))
             check_fit(trained.task, task_of(settings), settings.env.id)

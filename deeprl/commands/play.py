@@ -14,10 +14,9 @@ from deeprl.commands.evaluate import OtherEnv, opened_run
 from deeprl.config.settings import checked
 from deeprl.errors import UserError
 from deeprl.reports.scores import Evaluation
-from deeprl.reports.videos.display import has_display, offscreen
 from deeprl.reports.videos.episodes import RenderedEpisodes
 from deeprl.reports.videos.frames import QPanel, enlarged
-from deeprl.reports.videos.output import GIF_RATE, as_gif, as_mp4, show
+from deeprl.reports.videos.output import GIF_RATE, as_gif, as_mp4, has_display, offscreen, show
 from deeprl.runs.evaluation import evaluation_policy, final_evaluation_seed
 from deeprl.runs.files import write_output
 from deeprl.types import Count

@@ -57,7 +57,7 @@ def _full_name(y: str, groups: list[Group]) -> str:
     if y == RETURN:
         return y
     runs = [run for group in groups for run in group.runs]
-    names = {name for run in runs for name in [*(run.summary or ()), *run.episodes]}
+    names = {name for run in runs for name in [*(run.summary or ()), *run.episodes()]}
     keys = sorted(name.removeprefix(INFO_PREFIX) for name in names if name.startswith(INFO_PREFIX))
     for key in y, str(y).removeprefix(INFO_PREFIX):
         if key in keys:

@@ -61,8 +61,7 @@ def search(
 
     space = {x.get_key_element(): studies.distribution(x) for x in varied}
     base = Job.base(folder, fixed, config_dir)
-    searched = [str(x.input_line) for x in varied]
-    with claimed(folder, fixed, searched, base.config_dir), studies.quiet_optuna():
+    with claimed(folder, base, [str(x.input_line) for x in varied]), studies.quiet_optuna():
         if not has_runs(folder):  # it can only hold the failures of a mistyped command
             (folder / studies.STUDY_FILE).unlink(missing_ok=True)
         study = studies.open_study(base.folder)

@@ -1,7 +1,6 @@
 """`deeprl.sweep`, which is `deeprl train -m`: a run for each combination of settings."""
 
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,8 +9,7 @@ from deeprl.config.overrides import from_keywords, parse, swept_values, take
 from deeprl.errors import UserError
 from deeprl.runs import layout
 from deeprl.sweeps.folder import claimed, sweep_folder
-from deeprl.sweeps.grid import grid_jobs
-from deeprl.sweeps.jobs import Job, JobResult
+from deeprl.sweeps.jobs import Job, grid_jobs
 from deeprl.sweeps.pool import run_jobs
 
 
@@ -60,20 +58,26 @@ def sweep(
     axes = {key: swept_values(x) for key, x in of_runs.items() if x.is_sweep_override()}
     base = Job.base(folder, fixed, config_dir)
     everything = grid_jobs(base, axes)
-    launcher = None
+    launch = None
     if of_launcher:
-        from deeprl.config.launcher import Launcher  # finding plugins is slow
+        from deeprl.config.launcher import launcher  # finding plugins is slow
 
-        launcher = Launcher(of_launcher, folder, base.config_dir)
+        launch = launcher(of_launcher, folder, base.config_dir)
 
-    with claimed(folder, fixed, list(axes), base.config_dir, {job.folder for job in everything}):
+    with claimed(folder, base, list(axes), {job.folder for job in everything}):
         missing = [job for job in everything if not (job.folder / layout.SUMMARY).exists()]
         print(f"{folder}: {len(missing)} of {len(everything)} runs to train", flush=True)
-        if launcher is not None and missing:
-            results: Iterable[JobResult] = launcher.run(missing)
+        if launch is not None and missing:
+            results = launch(missing)
         else:
             results = run_jobs([(job.folder.name, job) for job in missing], jobs)
-        failures = _report(results, len(missing))
+        failures: dict[str, str] = {}
+        for number, result in enumerate(results, start=1):
+            repeated = result.error != "stopped" and result.error in failures.values()
+            shown = result._replace(error="failed, as above") if repeated else result
+            print(f"[{number}/{len(missing)}] {shown}", flush=True)
+            if result.error is not None:
+                failures[result.name] = result.error
     runs = [folder / job.folder.name for job in everything]
     print(table := _table(runs), flush=True)
     return Sweep(folder, runs, failures, table)
@@ -83,17 +87,6 @@ def main(*overrides: str, **options: Any) -> None:
     result = sweep(*overrides, **options)
     if result.failures:
         raise UserError(f"{len(result.failures)} of {len(result.runs)} runs failed.")
-
-
-def _report(results: Iterable[JobResult], total: int) -> dict[str, str]:
-    failures: dict[str, str] = {}
-    for number, result in enumerate(results, start=1):
-        repeated = result.error != "stopped" and result.error in failures.values()
-        shown = result._replace(error="failed, as above") if repeated else result
-        print(f"[{number}/{total}] {shown}", flush=True)
-        if result.error is not None:
-            failures[result.name] = result.error
-    return failures
 
 
 def _table(runs: list[Path]) -> str:

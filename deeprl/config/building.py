@@ -16,7 +16,7 @@ import msgspec
 import torch
 
 from deeprl.agents import Agent
-from deeprl.config.settings import checked
+from deeprl.config.settings import Settings, checked
 from deeprl.errors import UserError, suggest
 from deeprl.policies import Policy
 from deeprl.replay import Sampler
@@ -27,17 +27,19 @@ _RESERVED = {"_target_", "_partial_"}
 _STARRED = inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD
 
 
-def build_agent(algo: dict[str, Any], task: Task, seed: int, **context: Any) -> Agent:
-    context |= {
-        "task": task,
-        "observation_space": task.observation_space,
-        "action_space": task.action_space,
-        "action_bins": task.action_bins,
-    }
-    # Layers draw their first weights from torch's global generator, which is not ours to disturb.
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(derive_seed(seed, "weights"))
-        return _Builder(algo, seed, context).agent()
+def build_agent(settings: Settings, task: Task, **context: Any) -> Agent:
+    algo, seed = settings.algo, settings.seed
+    of_task = "observation_space", "action_space", "action_bins"
+    context |= {"task": task, "steps": settings.steps} | {x: getattr(task, x) for x in of_task}
+    if "_target_" not in algo:
+        raise UserError("algo has no _target_. To build on DQN, add `defaults: [dqn, _self_]`.")
+    builder = _Builder(algo, seed, context)
+    # Layers draw their first weights from torch's global generator, which the caller restores.
+    torch.default_generator.manual_seed(derive_seed(seed, "weights"))
+    agent = builder.call({"_target_": algo["_target_"]}, "algo")
+    for key in algo.keys() - builder.asked_for - _RESERVED:
+        raise UserError(f"Nothing takes algo.{key}.{suggest(key, builder.asked_for)}")
+    return agent
 
 
 def locate(target: Any, key: str) -> Callable[..., Any]:
@@ -51,17 +53,9 @@ class _Builder:
     def __init__(self, algo: dict[str, Any], seed: int, context: dict[str, Any]) -> None:
         self._algo, self._seed, self._context = algo, seed, context
         self._shared: dict[str, Any] = {}
-        self._asked_for = {"name"}
+        self.asked_for = {"name"}
 
-    def agent(self) -> Agent:
-        if "_target_" not in self._algo:
-            raise UserError("algo has no _target_. To build on DQN, add `defaults: [dqn, _self_]`.")
-        agent = self._call({"_target_": self._algo["_target_"]}, "algo")
-        for key in self._algo.keys() - self._asked_for - _RESERVED:
-            raise UserError(f"Nothing takes algo.{key}.{suggest(key, self._asked_for)}")
-        return agent
-
-    def _call(self, node: dict[str, Any], key: str) -> Any:
+    def call(self, node: dict[str, Any], key: str) -> Any:
         target = locate(node["_target_"], key)
         parameters = _signature(target).parameters
         for name in node.keys() - parameters.keys() - _RESERVED:
@@ -74,7 +68,9 @@ class _Builder:
             elif node.get("_partial_") or parameter.kind in _STARRED:
                 continue
             elif name in self._algo and not f"{key}.".startswith(f"algo.{name}."):
-                arguments[name] = self._top_level(name, parameter)
+                if name not in self._shared:
+                    self._shared[name] = self._value(self._algo[name], parameter, f"algo.{name}")
+                arguments[name] = self._shared[name]
             elif name == "seed":
                 arguments[name] = derive_seed(self._seed, key)
             elif name in self._context:
@@ -84,7 +80,7 @@ class _Builder:
 
         if node.get("_partial_"):
             return partial(target, **arguments)
-        self._asked_for |= parameters.keys() - node.keys()
+        self.asked_for |= parameters.keys() - node.keys()
         try:
             built = target(**arguments)
         except UserError as error:
@@ -93,14 +89,9 @@ class _Builder:
             built.reseed(derive_seed(self._seed, key))  # or all seeds would explore alike
         return built.to(self._context["device"]) if isinstance(built, torch.nn.Module) else built
 
-    def _top_level(self, name: str, parameter: inspect.Parameter) -> Any:
-        if name not in self._shared:
-            self._shared[name] = self._value(self._algo[name], parameter, f"algo.{name}")
-        return self._shared[name]
-
     def _value(self, value: Any, parameter: inspect.Parameter, key: str) -> Any:
         if _is_call(value):
-            return None if value["_target_"] is None else self._call(value, key)
+            return None if value["_target_"] is None else self.call(value, key)
         if isinstance(value, dict) and any(map(_is_call, value.values())):  # parts by name
             parts = {name: self._value(x, parameter, f"{key}.{name}") for name, x in value.items()}
             return {name: part for name, part in parts.items() if part is not None}

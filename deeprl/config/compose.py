@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from collections.abc import Callable
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -13,34 +14,22 @@ from deeprl.config import catalog
 from deeprl.config.building import locate
 from deeprl.config.hydra_adapter import compose_config, config_errors, read_file
 from deeprl.config.overrides import parse
-from deeprl.config.settings import EnvSettings, Settings, checked, flatten, parse_settings
+from deeprl.config.settings import EnvSettings, Settings, checked, flatten
 from deeprl.envs.probe import Probe, has_process_each, probe, too_many_copies
 from deeprl.errors import UserError, suggest
 from deeprl.types import Steps
 
-
-def _share(share: float, *, _root_: DictConfig) -> int:
-    return max(1, round(share * _root_.steps))
-
-
-def _fit(size: float, *, _root_: DictConfig) -> int:
-    return int(size // _root_.probe.observation_bytes)
-
-
-def _beyond(steps: float, long: Any, short: Any, *, _root_: DictConfig) -> Any:
-    return long if _root_.steps > steps else short
-
-
-def _gamma(default: float, *, _root_: DictConfig) -> float:
-    return default if _root_.probe.gamma is None else _root_.probe.gamma
-
-
-OmegaConf.register_new_resolver("deeprl.share", _share, replace=True)
-OmegaConf.register_new_resolver("deeprl.beyond", _beyond, replace=True)
-OmegaConf.register_new_resolver("deeprl.gamma", _gamma, replace=True)
-OmegaConf.register_new_resolver("deeprl.fit", _fit, replace=True)
-OmegaConf.register_new_resolver("deeprl.min", lambda *numbers: min(numbers), replace=True)
-OmegaConf.register_new_resolver("deeprl.max", lambda *numbers: max(numbers), replace=True)
+# What the files in conf/ can compute, as in ${deeprl.share:0.25}. `_root_` is the whole config.
+_RESOLVERS: dict[str, Callable[..., Any]] = {
+    "share": lambda share, *, _root_: max(1, round(share * _root_.steps)),
+    "beyond": lambda steps, long, short, *, _root_: long if _root_.steps > steps else short,
+    "fit": lambda size, *, _root_: int(size // _root_.probe.observation_bytes),
+    "gamma": lambda usual, *, _root_: usual if _root_.probe.gamma is None else _root_.probe.gamma,
+    "min": lambda *numbers: min(numbers),
+    "max": lambda *numbers: max(numbers),
+}
+for _name, _resolver in _RESOLVERS.items():
+    OmegaConf.register_new_resolver(f"deeprl.{_name}", _resolver, replace=True)
 
 
 def compose(overrides: list[Override], config_dir: catalog.ConfigDir = None) -> Settings:
@@ -50,7 +39,8 @@ def compose(overrides: list[Override], config_dir: catalog.ConfigDir = None) -> 
         _check_choices(overrides, config_dir)
         # Presets depend on the environment's spaces, so the environment is settled first.
         of_env = [x for x in overrides if re.match(r"env\b", x.key_or_group)]
-        found = _probe(compose_config(folders, [*parse(["~algo"]), *of_env]).config.env)
+        config, *_ = compose_config(folders, [*parse(["~algo"]), *of_env])
+        found = _probe(config.env)
         suite = parse([f"suite={found.suite}"])
         config, choices, files = compose_config(folders, suite + overrides)
         with open_dict(config):
@@ -63,7 +53,7 @@ def compose(overrides: list[Override], config_dir: catalog.ConfigDir = None) -> 
     del resolved["probe"]
     resolved["files"] = [name for name in files if name != "config"]
     resolved["overrides"] = [x.input_line for x in overrides if x.key_or_group != "run_dir"]
-    return parse_settings(resolved)
+    return checked(resolved, Settings)
 
 
 def _check_choices(overrides: list[Override], config_dir: catalog.ConfigDir) -> None:

@@ -5,14 +5,14 @@ every plugin (Ray among them), and parses its own configs and ours again on ever
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from io import StringIO
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import yaml
 from hydra._internal.callbacks import Callbacks
@@ -35,16 +35,12 @@ from deeprl.config.settings import flatten
 from deeprl.errors import UnsupportedError, UserError, suggest
 
 
-class Composition(NamedTuple):
-    config: DictConfig
-    choices: dict[str, str | None]
-    """The option that each config group has."""
-    files: list[str]
-    """The files that were merged, in order."""
-
-
-def compose_config(folders: Sequence[Path], overrides: list[Override]) -> Composition:
+def compose_config(
+    folders: Sequence[Path], overrides: list[Override]
+) -> tuple[DictConfig, Any, list[str]]:
     """Merge `config.yaml`, the files that it selects and the overrides. Earlier folders win.
+
+    Returns the config, the option that each config group has, and the merged files in order.
 
     Every call reads the files again. Only parsing and merging are cached, by the files' text, so
     an edit always takes effect.
@@ -62,7 +58,7 @@ def compose_config(folders: Sequence[Path], overrides: list[Override]) -> Compos
             advice = suggest(unknown[1], flatten(known))
             raise UserError(f"There is no setting {unknown[1]}.{advice}") from None
         raise
-    return Composition(config, defaults.overrides.known_choices, [x.name for _, x in files])
+    return config, defaults.overrides.known_choices, [x.name for _, x in files]
 
 
 def read_file(folder: Path, name: str) -> Any:
@@ -71,9 +67,7 @@ def read_file(folder: Path, name: str) -> Any:
     return {} if found is None else OmegaConf.to_container(found.config)
 
 
-def load_launcher(
-    folders: Sequence[Path], overrides: list[str]
-) -> tuple[DictConfig, Callable[..., Any]]:
+def load_launcher(folders: Sequence[Path], overrides: list[str]) -> tuple[DictConfig, Any]:
     """Hydra's config for a multirun, and a function from a task function to its launcher."""
     setup_globals()
     search_path = create_config_search_path(None)
@@ -81,12 +75,8 @@ def load_launcher(
         search_path.prepend("user", f"file://{folder}")
     loader = ConfigLoaderImpl(search_path)
     config = loader.load_configuration(None, overrides, RunMode.MULTIRUN)
-
-    def instantiate(task: Callable[[DictConfig], Any]) -> Any:
-        context = HydraContext(loader, Callbacks(config))
-        return Plugins.instance().instantiate_launcher(context, task, config)
-
-    return config, instantiate
+    context = HydraContext(loader, Callbacks(config))
+    return config, partial(Plugins.instance().instantiate_launcher, context, config=config)
 
 
 @contextmanager

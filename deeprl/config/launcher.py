@@ -24,32 +24,29 @@ _DEFAULTS = [
 ]
 
 
-class Launcher:
-    """The launcher that `overrides` choose, such as `hydra/launcher=ray`, with its settings.
+def launcher(overrides: list[str], folder: Path, config_dir: str | None) -> Callable[..., Any]:
+    """A function from jobs to their results, by the launcher that `overrides` choose and set up.
 
     It only carries jobs. They compose their own configs, just as a local run does.
     """
+    chosen = [x.partition("=")[2] for x in overrides if x.startswith("hydra/launcher=")]
+    if chosen and (extra := _EXTRAS.get(chosen[-1].partition("_")[0])):
+        require_extra(*extra)
+    lines = [*_DEFAULTS, f"hydra.sweep.dir={quoted(folder.resolve() / '.launcher')}", *overrides]
+    with config_errors():
+        config, instantiate = load_launcher(folders(config_dir)[:-1], lines)
+    if "ray" in config.hydra.launcher:
+        with open_dict(init := config.hydra.launcher.ray.init):
+            init.setdefault("include_dashboard", False)  # it would contact outside addresses
 
-    def __init__(self, overrides: list[str], folder: Path, config_dir: str | None) -> None:
-        chosen = [x.partition("=")[2] for x in overrides if x.startswith("hydra/launcher=")]
-        if chosen and (extra := _EXTRAS.get(chosen[-1].partition("_")[0])):
-            require_extra(*extra)
-        own_files = f"hydra.sweep.dir={quoted(folder.resolve() / '.launcher')}"
-        with config_errors():
-            config, self._instantiate = load_launcher(
-                folders(config_dir)[:-1], [*_DEFAULTS, own_files, *overrides]
-            )
-        if "ray" in config.hydra.launcher:
-            with open_dict(init := config.hydra.launcher.ray.init):
-                init.setdefault("include_dashboard", False)  # it would contact outside addresses
-
-    def run(self, jobs: Sequence[Callable[[], Any]]) -> list[Any]:
-        launcher = self._instantiate(partial(_run_job, jobs))
+    def launch(jobs: Sequence[Callable[[], Any]]) -> list[Any]:
+        plugin = instantiate(partial(_run_job, jobs))
         # Ray's usage statistics would contact outside addresses too.
-        with patch.dict(os.environ):
-            os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-            returns = launcher.launch([[f"+job={number}"] for number in range(len(jobs))], 0)
+        with patch.dict(os.environ, {"RAY_USAGE_STATS_ENABLED": "0"} | os.environ):
+            returns = plugin.launch([[f"+job={number}"] for number in range(len(jobs))], 0)
         return [result.return_value for result in returns]
+
+    return launch
 
 
 def _run_job(jobs: Sequence[Callable[[], Any]], config: Any) -> Any:

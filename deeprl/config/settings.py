@@ -51,13 +51,10 @@ class EnvSettings(Section):
     @property
     def shaping(self) -> dict[str, Any]:
         """The arguments of `make_envs` that decide what the agent sees and does."""
-        return {
+        unchanged = "frame_stack", "action_bins", "masks", "single_copy"
+        return {name: getattr(self, name) for name in unchanged} | {
             "kwargs": _arguments(self.kwargs),
             "wrappers": [x if isinstance(x, str) else _arguments(x) for x in self.wrappers],
-            "frame_stack": self.frame_stack,
-            "action_bins": self.action_bins,
-            "masks": self.masks,
-            "single_copy": self.single_copy,
         }
 
     def varied(self, variant: Variant) -> "EnvSettings":
@@ -121,11 +118,7 @@ class Settings(Section, kw_only=True):
         )
 
 
-def parse_settings(config: Any) -> Settings:
-    return checked(config, Settings, "")
-
-
-def checked(value: Any, kind: type[T], key: str) -> T:
+def checked(value: Any, kind: type[T], key: str = "") -> T:
     """`value` as a `kind`, so that 1e5 becomes an int, or an error that names `key`."""
     try:
         return msgspec.convert(value, kind, strict=False)

@@ -14,7 +14,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from deeprl.agents import Agent
-from deeprl.config.settings import EnvSettings, Settings, Variant
+from deeprl.config.settings import Settings, Variant
 from deeprl.envs import Envs
 from deeprl.reports.scores import Evaluation
 from deeprl.reports.streams import forgiving
@@ -49,12 +49,13 @@ class Console:
     def begin(self, envs: Envs, agent: Agent) -> None:
         settings, task = self._settings, envs.task
         masks = " with masks" if task.masked else ""
+        held_out = settings.for_evaluation().env
+        kwargs = [f"{key}={value!s:.100}" for key, value in held_out.kwargs.items()]
         rows = {
             "env": f"{settings.env.id} x {task.num_envs}, {settings.suite} observations, "
             f"{task.choices}{masks}",
             "copies": envs.single_copy and f"one at a time, since {envs.single_copy}",
-            "held out": settings.eval.env != Variant()
-            and _describe_env(settings.for_evaluation().env),
+            "held out": settings.eval.env != Variant() and " ".join([held_out.id, *kwargs]),
             **_describe_algo(settings.algo),
             "config": ", ".join(x for x in settings.files if not re.match("suite/|algo/.*/", x)),
             "device": f"{settings.device}, {settings.precision}, threads={settings.threads}, "
@@ -120,10 +121,6 @@ class Console:
     def close(self) -> None:
         if self._bar.live.is_started:
             self._bar.stop()
-
-
-def _describe_env(env: EnvSettings) -> str:
-    return " ".join([env.id, *(f"{key}={value!s:.100}" for key, value in env.kwargs.items())])
 
 
 def _describe_algo(algo: dict[str, Any]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Pictures of what an agent has learnt, for the environments that have a customary one."""
+"""Pictures and tables of what an agent has learnt, for environments that have a customary one."""
 
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
@@ -6,16 +6,19 @@ from typing import TYPE_CHECKING, Any
 import gymnasium as gym
 import numpy as np
 
-from deeprl.agents import Agent
+from deeprl.agents import Agent, RandomAgent
+from deeprl.errors import UserError
 from deeprl.reports.regret import Regret
-from deeprl.reports.state_values import small_mdp, values_and_actions
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from deeprl.planning import MDP
+
 _ARROWS = {"up": "↑", "right": "→", "down": "↓", "left": "←"}
 _GRIDS = {"GridEnv", "CliffWalkingEnv", "FrozenLakeEnv"}
 _MOST_CELLS, _MOST_LABELLED_CELLS = 40_000, 256
+_MOST_ROWS = 32
 
 
 def draw_pictures(agent: Agent, env: gym.Env | None, regret: Regret | None) -> dict[str, bytes]:
@@ -28,8 +31,8 @@ def draw_pictures(agent: Agent, env: gym.Env | None, regret: Regret | None) -> d
         figures["regret"] = _regret(regret)
     elif env is None or space != env.unwrapped.observation_space:
         return {}  # a wrapper has changed what the agent sees
-    elif kind in _GRIDS and (mdp := small_mdp(env, _MOST_CELLS)) is not None:
-        if found := values_and_actions(agent, mdp):
+    elif kind in _GRIDS and (mdp := _small_mdp(env, _MOST_CELLS)) is not None:
+        if found := _values_and_actions(agent, mdp):
             figures["values"] = _grid(env.unwrapped, mdp, *found)
     elif kind == "BlackjackEnv":
         figures["policy"] = _blackjack(agent)
@@ -123,3 +126,49 @@ def _png(figure: "Figure") -> bytes:
     file = BytesIO()
     figure.savefig(file, format="png")
     return file.getvalue()
+
+
+def _small_mdp(env: gym.Env | None, most_states: int) -> "MDP | None":
+    space = env and env.observation_space
+    if not isinstance(space, gym.spaces.Discrete) or space.n > most_states or space.start:
+        return None
+    from deeprl.planning import mdp_from_env  # SciPy is slow to import
+
+    try:
+        mdp = mdp_from_env(env)
+    except UserError:  # no table, or a faulty one, which a learner never needed
+        return None
+    return mdp if len(mdp.states) == space.n else None
+
+
+def _values_and_actions(agent: Agent, mdp: "MDP") -> tuple[np.ndarray, list[str]] | None:
+    """Each state's value and the name of its action, or None if the values are unbounded."""
+    if isinstance(agent, RandomAgent):
+        from deeprl.planning import policy_evaluation
+
+        # It estimates nothing, so the model says what its play is worth.
+        try:
+            return policy_evaluation(mdp), ["(end)" if end else "(random)" for end in mdp.ends]
+        except UserError:
+            return None
+    values, names = np.zeros(len(mdp.states)), ["(end)"] * len(mdp.states)
+    # In batches, since a network one-hot encodes each state.
+    live = np.flatnonzero(~mdp.ends)
+    for states in np.array_split(live, 1 + len(live) // 256):
+        choices = agent.best_actions(states, np.array([mdp.mask(s) for s in states], bool))
+        values[states] = agent.q_values(states)[np.arange(len(states)), choices]
+        for state, choice in zip(states, choices, strict=True):
+            names[state] = str(mdp.action_name(state, choice))
+    return values, names
+
+
+def value_table(agent: Agent, env: gym.Env | None) -> list[list[str]]:
+    """Rows of text under a header, or none if the environment is no small MDP."""
+    if (mdp := _small_mdp(env, _MOST_ROWS)) is None or not (
+        found := _values_and_actions(agent, mdp)
+    ):
+        return []
+    return [["state", "value", "action"]] + [
+        [str(state), f"{value:.6g}", action]
+        for state, value, action in zip(mdp.states, *found, strict=True)
+    ]

@@ -1,21 +1,35 @@
 """What a run sends to TensorBoard, kept in step with checkpoints."""
 
 import os
+import time
 from contextlib import ExitStack
+from io import BytesIO
 from pathlib import Path
+from textwrap import indent
+from typing import Any
 
 import msgspec
+from PIL import Image
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.summary.writer.record_writer import RecordWriter
+from torch.utils.tensorboard import summary
 
 from deeprl.config.settings import Settings, flatten
 from deeprl.errors import UserError
-from deeprl.reports.event_file import PREFIX, EventFile
 from deeprl.reports.regret import Regret
 from deeprl.reports.scores import Evaluation, Means
 from deeprl.types import State, Step
 
+_PREFIX = "events.out.tfevents."
+
 
 class Recorder:
-    """A checkpoint stores each file's length, and a resumed run cuts the files back to it."""
+    """A checkpoint stores each file's length, and a resumed run cuts the files back to it.
+
+    torch's SummaryWriter cannot serve. It writes from a thread, so its file has no known length at
+    a checkpoint and a full disk goes unreported.
+    """
 
     def __init__(self, folder: Path, regret: Regret | None) -> None:
         self.regret = regret
@@ -32,12 +46,19 @@ class Recorder:
                 os.truncate(path, self._lengths[path.name])
             else:
                 path.unlink()
-        self._events = EventFile(self._folder, step)
-        self._files.enter_context(self._events.file)
+        path = self._folder / f"{_PREFIX}{time.time():.6f}.deeprl"
+        self._file = self._files.enter_context(path.open("xb"))
+        self._write(file_version="brain.Event:2")
+        # Tells a TensorBoard that is already open to drop what it read beyond the checkpoint.
+        # It ignores the first such event, so a new run writes one too.
+        self._write(step=step + 1, session_log=SessionLog(status=SessionLog.START))
         self._logged_at = step, seconds
         if not self._lengths:
-            self._events.text(step, "config", config_text)
-            self._events.hparams(_hparams(settings), ["eval/return"])
+            # Indented, it is a Markdown code block, in which no character has a meaning.
+            self._write(step=step, summary=summary.text("config", indent(config_text, "    ")))
+            # No experiment summary: TensorBoard would apply one run's columns to all the others.
+            _, start, _ = summary.hparams(_hparams(settings), {"eval/return": 0.0})
+            self._write(summary=start)
 
     def add_episodes(self, latest: Step) -> None:
         if self.regret is not None:
@@ -72,18 +93,22 @@ class Recorder:
         return scalars
 
     def log_scalars(self, step: int, scalars: dict[str, float]) -> None:
-        self._events.scalars(step, scalars)
-        self._events.file.flush()
+        values = [Summary.Value(tag=tag, simple_value=value) for tag, value in scalars.items()]
+        self._write(step=step, summary=Summary(value=values))
+        self._file.flush()
 
-    def log_picture(self, step: int, name: str, file: bytes) -> None:
-        self._events.picture(step, name, file)
+    def log_picture(self, step: int, tag: str, file: bytes) -> None:
+        """A PNG, or a GIF, which TensorBoard plays."""
+        width, height = Image.open(BytesIO(file)).size
+        image = Summary.Image(width=width, height=height, colorspace=4, encoded_image_string=file)
+        self._write(step=step, summary=Summary(value=[Summary.Value(tag=tag, image=image)]))
 
     def close(self) -> None:
         self._files.close()
 
     def state_dict(self) -> State:
-        self._events.file.flush()
-        os.fsync(self._events.file.fileno())
+        self._file.flush()
+        os.fsync(self._file.fileno())
         return {
             "lengths": {path.name: path.stat().st_size for path in self._paths()},
             "window": [self._count, self._score, self._length],
@@ -106,8 +131,11 @@ class Recorder:
                     "or delete it to go on without."
                 )
 
+    def _write(self, **fields: Any) -> None:
+        RecordWriter(self._file).write(Event(wall_time=time.time(), **fields).SerializeToString())
+
     def _paths(self) -> list[Path]:
-        return list(self._folder.glob(f"{PREFIX}*.deeprl"))
+        return list(self._folder.glob(f"{_PREFIX}*.deeprl"))
 
 
 def _prefixed(section: str, scalars: dict[str, float]) -> dict[str, float]:
@@ -115,10 +143,10 @@ def _prefixed(section: str, scalars: dict[str, float]) -> dict[str, float]:
 
 
 def _hparams(settings: Settings) -> dict[str, int | float | str]:
-    chosen = {"algo", "env", "steps", "seed", "device", "precision"}
-    config = {key: value for key, value in msgspec.to_builtins(settings).items() if key in chosen}
+    config = msgspec.to_builtins(settings)
+    chosen = {key: config[key] for key in ("algo", "env", "steps", "seed", "device", "precision")}
     return {
         key: value if isinstance(value, int | float) else str(value)
-        for key, value in flatten(config).items()
+        for key, value in flatten(chosen).items()
         if not key.endswith("_partial_")
     }

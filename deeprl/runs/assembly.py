@@ -25,12 +25,8 @@ def training_envs(settings: Settings) -> Envs:
 
 
 def training_agent(settings: Settings, envs: Envs) -> Agent:
-    hardware = {
-        "device": settings.device,
-        "precision": settings.precision,
-        "graphs": settings.graphs is True,
-    }
-    return _agent(settings, envs.task, env=envs.example, **hardware)
+    hardware = {"device": settings.device, "precision": settings.precision}
+    return _agent(settings, envs.task, env=envs.example, graphs=settings.graphs is True, **hardware)
 
 
 def acting_agent(settings: Settings, task: Task, device: str) -> Agent:
@@ -51,4 +47,4 @@ def open_envs(settings: Settings, num_envs: int, seed: int, **options: Any) -> E
 
 def _agent(settings: Settings, task: Task, **context: Any) -> Agent:
     with seeded_globals(derive_seed(settings.seed, "agent")):
-        return build_agent(settings.algo, task, settings.seed, steps=settings.steps, **context)
+        return build_agent(settings, task, **context)

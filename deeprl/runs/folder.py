@@ -12,7 +12,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from deeprl.config.plain import from_plain
-from deeprl.config.settings import Settings, parse_settings
+from deeprl.config.settings import Settings, checked
 from deeprl.envs import MDP_FILE_ID
 from deeprl.errors import UserError
 from deeprl.runs import layout
@@ -68,7 +68,7 @@ class RunFolder:
                 raise UserError(f"{self.path} is not a run folder: it has no {self.config.name}.")
             config = read_config(self.config)
             try:
-                return self._located(parse_settings(config))
+                return self._located(checked(config, Settings))
             except UserError as error:
                 raise ValueError(error) from None
 

@@ -11,11 +11,10 @@ from deeprl.agents import Agent
 from deeprl.agents.trained import TrainedAgent
 from deeprl.errors import NotFiniteError, UserError
 from deeprl.reports.console import Console
-from deeprl.reports.pictures import draw_pictures
+from deeprl.reports.pictures import draw_pictures, value_table
 from deeprl.reports.regret import Regret
 from deeprl.reports.scores import Evaluation
-from deeprl.reports.state_values import value_table
-from deeprl.reports.videos.clip import record_clip
+from deeprl.reports.videos.episodes import record_clip
 from deeprl.runs.agent_file import read_agent, write_agent
 from deeprl.runs.assembly import acting_agent
 from deeprl.runs.evaluation import evaluation_policy, final_evaluation_seed, score

@@ -11,11 +11,10 @@ from hydra.core.override_parser.types import Override
 from deeprl.acceleration.hardware import torch_defaults, torch_threads
 from deeprl.agents import Agent
 from deeprl.config import catalog
+from deeprl.config.changes import amend, is_made_in_python
 from deeprl.config.compose import compose
 from deeprl.config.overrides import from_keywords, parse, take
-from deeprl.config.resume import amend
 from deeprl.config.settings import Settings
-from deeprl.config.variants import is_made_in_python
 from deeprl.envs import Envs
 from deeprl.envs.functions import PREFIX, Factory, id_of, register
 from deeprl.errors import UnsupportedError, UserError

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator
-from functools import partial
+from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -59,7 +59,7 @@ def _read(folder: Path) -> Result:
             info = stored.get("eval_info", {}).items()
             summary |= {INFO_PREFIX + key: float(mean) for key, mean in info if mean is not None}
     episodes = partial(read_episodes, folder / layout.EPISODES, finished=summary is not None)
-    return Result(folder, config, summary, episodes)
+    return Result(folder, config, summary, cache(episodes))
 
 
 def _name_mdp_files(results: list[Result]) -> None:

@@ -16,6 +16,7 @@ from deeprl.runs.files import (
     write_atomically,
 )
 from deeprl.runs.interrupts import Interrupted
+from deeprl.sweeps.jobs import Job
 
 
 def sweep_folder(run_dir: str | None, kind: str) -> Path:
@@ -30,18 +31,14 @@ def has_runs(folder: Path) -> bool:
 
 @contextmanager
 def claimed(
-    folder: Path,
-    fixed: list[str],
-    varied: list[str],
-    config_dir: str | None,
-    runs: Collection[Path] | None = None,
+    folder: Path, base: Job, varied: list[str], runs: Collection[Path] | None = None
 ) -> Iterator[None]:
-    """Hold the folder for a sweep with these `fixed` overrides and `varied` keys, or refuse.
+    """Hold the folder for a sweep that adds the `varied` keys to the `base` job, or refuse.
 
     `runs` are the folders that it will fill, if they are known.
     """
     record = folder / "sweep.yaml"
-    fixed = [line for line in fixed if not is_harmless(line) and not line.startswith("trust=")]
+    fixed = [x for x in base.overrides if not is_harmless(x) and not x.startswith("trust=")]
     command = {"fixed": sorted(fixed), "varied": sorted(varied)}
     with reading(folder):
         if not record.exists() and folder.exists() and any(folder.glob("[!.]*")):
@@ -59,7 +56,7 @@ def claimed(
                 )
             from deeprl.sweeps.stored_runs import refuse_changes  # imports torch
 
-            refuse_changes(folder.absolute(), config_dir, runs)
+            refuse_changes(base.folder, base.config_dir, runs)
         write_atomically(record, config_text(command).encode())
         try:
             yield

@@ -1,6 +1,7 @@
-"""One run of a sweep, in whichever process it lands."""
+"""The runs of a sweep, each of which can be trained in whichever process it lands."""
 
 import os
+import re
 import signal
 import sys
 import threading
@@ -8,11 +9,15 @@ import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
+from hashlib import sha256
+from itertools import product
+from math import prod
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from uuid import UUID, uuid4
 
 from deeprl.config.catalog import ConfigDir, folders
+from deeprl.config.overrides import MOST_RUNS
 from deeprl.errors import UserError
 from deeprl.processes.tuning import tuned_process
 from deeprl.runs import layout
@@ -21,6 +26,7 @@ if TYPE_CHECKING:
     from deeprl.runs.run import Callback
 
 _THIS_PROCESS = uuid4()
+_LONGEST_NAME = 120
 
 
 class JobResult(NamedTuple):
@@ -74,24 +80,19 @@ class Job:
             from deeprl.runs.launch import train
             from deeprl.sweeps.stored_runs import resume_arguments
 
+        lines = ["log.quiet=true", *self.overrides]
+        keywords: dict[str, Any] = {"config_dir": self.config_dir, "run_dir": self.folder}
         if (self.folder / layout.CONFIG).exists():
-            arguments = resume_arguments(self.folder, self.overrides, self.config_dir)
-            run = train(**arguments, callbacks=callbacks)
-        else:
-            lines = ["log.quiet=true", *self.overrides]
-            run = train(
-                *lines, config_dir=self.config_dir, run_dir=self.folder, callbacks=callbacks
-            )
-        return float(run.summary["eval_return_mean"])
+            lines, keywords = [], resume_arguments(self.folder, self.overrides, self.config_dir)
+        return float(train(*lines, **keywords, callbacks=callbacks).summary["eval_return_mean"])
 
 
 @contextmanager
 def _signals_heeded() -> Iterator[None]:
     """A worker ignores signals, but a job that is still setting up must heed them."""
-    numbers = signal.SIGINT, signal.SIGTERM
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
     ignored = [number for number in numbers if signal.getsignal(number) == signal.SIG_IGN]
-    if threading.current_thread() is not threading.main_thread():
-        ignored = []
     try:
         for number in ignored:
             signal.signal(number, signal.default_int_handler)
@@ -100,3 +101,19 @@ def _signals_heeded() -> Iterator[None]:
         for number in ignored:
             with suppress(KeyboardInterrupt):
                 signal.signal(number, signal.SIG_IGN)
+
+
+def grid_jobs(base: Job, axes: dict[str, list[str]]) -> list[Job]:
+    """`axes` has the values of each key that is varied."""
+    if not 0 < prod(map(len, axes.values())) <= MOST_RUNS:
+        raise UserError(f"A sweep must have between 1 and {MOST_RUNS:,} runs.")
+    lines = [[f"{key}={value}" for value in values] for key, values in axes.items()]
+    return [base.varied(_folder_name(sorted(own)), list(own)) for own in product(*lines)]
+
+
+def _folder_name(overrides: list[str]) -> str:
+    """A name that is readable, safe in any file system, and different for different overrides."""
+    pairs = [line.lstrip("+").partition("=") for line in overrides]
+    exact = ",".join(f"{key.replace('/', '.')}={value}" for key, _, value in pairs) or "run"
+    safe = re.sub(r"[^A-Za-z0-9_.,=+-]+", "_", exact.replace("'", ""))[:_LONGEST_NAME]
+    return safe if safe == exact else f"{safe}-{sha256(exact.encode()).hexdigest()[:6]}"

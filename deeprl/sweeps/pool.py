@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import ExitStack
 from typing import Any
 
 from deeprl.config.settings import checked
@@ -15,6 +15,7 @@ from deeprl.types import Count
 
 _SECONDS_BETWEEN_SIGNAL_CHECKS = 0.2
 _SECONDS_TO_SAVE = 8
+_JOB_MODULE = JobResult.__module__
 
 
 def run_jobs(
@@ -33,17 +34,13 @@ def run_jobs(
     running: dict[Future[Any], tuple[str, Remote]] = {}
     idle: list[Remote] = []
     stopping = False
-    with (
-        ThreadPoolExecutor(2 * count) as threads,
-        _cleaned_up(running, idle),
-        interrupts.deferred(),
-    ):
+    with ThreadPoolExecutor(2 * count) as threads, ExitStack() as stack:
+        stack.callback(_close, running, idle)
+        stack.enter_context(interrupts.deferred())
         while running or (waiting and not interrupts.pending):
             while waiting and len(running) < count and not interrupts.pending:
                 name, job = waiting.pop()
-                remote = (
-                    idle.pop() if idle else Remote(JobResult.__module__, _SECONDS_TO_SAVE, **share)
-                )
+                remote = idle.pop() if idle else Remote(_JOB_MODULE, _SECONDS_TO_SAVE, **share)
                 remote.ask(job)
                 running[threads.submit(remote.answer)] = name, remote
             if interrupts.pending and not stopping:
@@ -62,15 +59,11 @@ def run_jobs(
     interrupts.check()
 
 
-@contextmanager
-def _cleaned_up(running: dict[Any, tuple[str, Remote]], idle: list[Remote]) -> Iterator[None]:
-    try:
-        yield
-    finally:
-        busy = [remote for _, remote in running.values()]  # after a second Ctrl-C
-        for remote in busy:
-            remote.kill()
-        for remote in idle:
-            remote.process.stdin.close()  # so that they all wind down together
-        for remote in idle + busy:
-            remote.close()
+def _close(running: dict[Any, tuple[str, Remote]], idle: list[Remote]) -> None:
+    busy = [remote for _, remote in running.values()]  # after a second Ctrl-C
+    for remote in busy:
+        remote.kill()
+    for remote in idle:
+        remote.process.stdin.close()  # so that they all wind down together
+    for remote in idle + busy:
+        remote.close()

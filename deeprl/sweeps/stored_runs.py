@@ -91,11 +91,6 @@ def _mdp_files(settings: Settings) -> dict[str, Path]:
 
 
 def _comparable(settings: Settings) -> dict[str, Any]:
-    skipped = {
-        *BOOKKEEPING,
-        *_mdp_files(settings),
-    }  # the contents of MDP files are compared instead
+    skipped = BOOKKEEPING | _mdp_files(settings).keys()  # the contents of those are compared
     flat = flatten(msgspec.to_builtins(settings))
-    return {
-        key: value for key, value in flat.items() if key not in skipped and not is_harmless(key)
-    }
+    return {key: x for key, x in flat.items() if key not in skipped and not is_harmless(key)}

@@ -9,8 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from deeprl.reports.comparison.groups import Group, Result
-from deeprl.reports.comparison.statistics import estimate
-from deeprl.reports.comparison.table import count_runs
+from deeprl.reports.comparison.table import count_runs, estimate
 from deeprl.reports.scores import INFO_PREFIX, RETURN
 
 _POINTS = 100
@@ -94,8 +93,8 @@ def smoothed(x: np.ndarray, returns: np.ndarray, grid: np.ndarray) -> np.ndarray
 
 def _episodes(run: Result, column: str, y: str) -> tuple[np.ndarray, np.ndarray]:
     """The episodes that have the figure `y`, in order."""
-    x = run.episodes[column]
-    values = run.episodes.get(y, np.full(len(x), np.nan))
+    x = run.episodes()[column]
+    values = run.episodes().get(y, np.full(len(x), np.nan))
     order = x.argsort(kind="stable")
     order = order[np.isfinite(values[order])]
     return x[order], values[order]

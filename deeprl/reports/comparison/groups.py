@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -27,19 +26,12 @@ class Result:
     """Flat, with keys such as `algo.lr`."""
     summary: dict[str, float] | None
     """The steps, the seconds, and each final figure under the name of its column of episodes."""
-    read_episodes: Callable[[], dict[str, np.ndarray]]
+    episodes: Callable[[], dict[str, np.ndarray]]
+    """Reads them when first called, since a table needs none."""
 
     @property
     def finished(self) -> bool:
         return self.summary is not None and self.summary["steps"] >= self.config["steps"]
-
-    @property
-    def env(self) -> str:
-        return str(self.config["env.id"])
-
-    @cached_property
-    def episodes(self) -> dict[str, np.ndarray]:
-        return self.read_episodes()
 
 
 @dataclass
@@ -57,10 +49,9 @@ class Group:
 
 
 def group_by_settings(runs: list[Result]) -> list[Group]:
-    by_env = defaultdict(list)
-    for run in runs:
-        by_env[run.env].append(run)
-    return [group for env in sorted(by_env) for group in _group_one_env(env, by_env[env])]
+    envs = sorted({run.config["env.id"] for run in runs})
+    by_env = {env: [run for run in runs if run.config["env.id"] == env] for env in envs}
+    return [group for env in envs for group in _group_one_env(env, by_env[env])]
 
 
 def _group_one_env(env: str, runs: list[Result]) -> list[Group]:
@@ -89,19 +80,12 @@ def _mark_copies_of_the_seed(runs: list[Result]) -> None:
     from_file = defaultdict(list)
     for run in runs:
         typed = _typed_overrides(run)
+        is_traceable = run.config.keys() >= {"env.name", "overrides"}
         for key, value in run.config.items():
-            given = [
-                text
-                for name, text in typed.items()
-                if f"{key}.".startswith(f"{name}.") and "." in name
-            ]
+            given = [typed[x] for x in typed if "." in x and f"{key}.".startswith(f"{x}.")]
             if given and "${seed}" in given[-1] and value == run.config.get("seed"):
                 run.config[key] = "seed"
-            elif (
-                not given
-                and key.startswith(_KWARGS)
-                and run.config.keys() >= {"env.name", "overrides"}
-            ):
+            elif is_traceable and not given and key.startswith(_KWARGS):
                 from_file[run.config["env.name"], key].append(run.config)
     for (_, key), configs in from_file.items():
         seeds = [config.get("seed") for config in configs]
@@ -122,9 +106,8 @@ def _label(
     parts = {f"{key.replace('/', '.')}._target_" for key in typed if "/" in key}
     differing.sort(key=lambda key: (key not in typed | parts, not key.endswith("_target_")))
     for key in differing:
-        if key in typed | parts or _count_distinct(siblings, [*shown, key]) > _count_distinct(
-            siblings, shown
-        ):
+        tells_more = _count_distinct(siblings, [*shown, key]) > _count_distinct(siblings, shown)
+        if tells_more or key in typed | parts:
             shown.append(key)
     shown = [x for x in shown if x in own and (x != "eval.env.id" or own[x] is not None)]
     return " ".join([own["algo.name"], *(_setting_text(key, own[key]) for key in shown)])

@@ -1,10 +1,16 @@
 """Final scores, group by group."""
 
+from functools import partial
 from statistics import fmean, median
 
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+
 from deeprl.reports.comparison.groups import Group
-from deeprl.reports.comparison.statistics import estimate
 from deeprl.reports.scores import INFO_PREFIX, RETURN
+
+_RESAMPLES = 1_000
 
 
 def score_table(groups: list[Group], figure: str = RETURN) -> str:
@@ -38,3 +44,17 @@ def _statistics(scores: list[float]) -> list[str]:
     iqm, low, high = estimate(scores)
     interval = f"{low:.4g} to {high:.4g}" if len(scores) > 1 else "-"
     return [f"{iqm:.4g}", interval, f"{min(scores):.4g}", f"{max(scores):.4g}"]
+
+
+def estimate(samples: ArrayLike) -> tuple[np.ndarray, ...]:
+    """The interquartile mean over the first axis, and the ends of its 95% bootstrap interval.
+
+    This follows Agarwal et al. (2021).
+    """
+    values, iqm = np.asarray(samples, float), partial(stats.trim_mean, proportiontocut=0.25)
+    interval = [iqm(values)] * 2
+    if len(values) > 1:
+        interval = stats.bootstrap(
+            (values,), iqm, n_resamples=_RESAMPLES, batch=100, method="percentile", rng=0
+        ).confidence_interval
+    return tuple(map(np.asarray, [iqm(values), *interval]))

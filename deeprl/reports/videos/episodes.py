@@ -1,10 +1,11 @@
 """Playing episodes in an environment that draws itself."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
+from itertools import islice
+from math import ceil
 from typing import NamedTuple
 
-import gymnasium as gym
 import numpy as np
 
 from deeprl.config.settings import Settings
@@ -12,6 +13,8 @@ from deeprl.envs import Envs, make_envs
 from deeprl.envs.engines.atari import AtariEnvs
 from deeprl.envs.specs import emulator_options, find_spec, is_atari
 from deeprl.errors import UserError
+from deeprl.reports.videos.frames import enlarged
+from deeprl.reports.videos.output import as_gif, offscreen
 from deeprl.trees import Tree
 from deeprl.types import Episode
 
@@ -20,6 +23,7 @@ _ATARI_FRAMES_PER_SECOND = 60
 _DEFAULT_RATE = 15
 
 ActionFunction = Callable[[Envs], np.ndarray]
+_CLIP_FRAMES, _CLIP_RATE, _CLIP_SIDE = 60, 10, 320
 
 
 class CannotDrawError(UserError):
@@ -43,31 +47,29 @@ class RenderedEpisodes:
         self.episodes: list[Episode] = []
         self._screen: AtariEnvs | None = None
         env, spec, shaping = settings.env, find_spec(settings.env.id), settings.env.shaping
+        self.envs = make_envs(
+            env.id, 1, seed, render=True, construction_seed=settings.seed, **shaping
+        )
         with ExitStack() as opened:
+            opened.callback(self.envs.close)
             if is_atari(spec, shaping["kwargs"]):
                 # The emulator cannot draw. A second one, fed the same seed and actions, can
                 # observe in full colour.
                 options = emulator_options(spec, shaping["kwargs"])
-                self.envs = opened.enter_context(closing(make_envs(env.id, 1, seed, **shaping)))
-                self._screen = AtariEnvs(
-                    spec.kwargs["game"], 1, seed, options=options | _ATARI_SCREEN
-                )
-                opened.enter_context(closing(self._screen))
+                screen = AtariEnvs(spec.kwargs["game"], 1, seed, options=options | _ATARI_SCREEN)
+                self._screen = opened.enter_context(closing(screen))
                 self.rate = _ATARI_FRAMES_PER_SECOND / options["frameskip"]
-                self.action_names = self._screen.action_names
-            else:
-                self.envs = make_envs(
-                    env.id, 1, seed, render=True, construction_seed=settings.seed, **shaping
+                self.action_names = screen.action_names
+            elif self.envs.example is None:
+                raise CannotDrawError(
+                    "A VectorEnv cannot be shown. As env=, pass a function that makes one of its "
+                    "environments."
                 )
-                opened.enter_context(closing(self.envs))
-                if self.envs.example is None:
-                    raise CannotDrawError(
-                        "A VectorEnv cannot be shown. As env=, pass a function that makes one of "
-                        "its environments."
-                    )
+            else:
                 self._env = self.envs.example
                 self.rate = self._env.metadata.get("render_fps") or _DEFAULT_RATE
-                self.action_names = _action_names(self._env)
+                mdp = getattr(self._env.unwrapped, "mdp", None)
+                self.action_names = list(map(str, getattr(mdp, "actions", ())))
             self.close = opened.pop_all().close
 
     def shots(self, episodes: int, every: int = 1) -> Iterator[Shot]:
@@ -86,22 +88,29 @@ class RenderedEpisodes:
                     yield Shot(_as_bytes(self._env.get_wrapper_attr("last_picture")))
 
     def _picture(self) -> np.ndarray:
-        return self._screen.observation[0, 0] if self._screen else _render(self._env)
-
-
-def _render(env: gym.Env) -> np.ndarray:
-    if env.render_mode != "rgb_array":
-        raise CannotDrawError(
-            'This environment cannot draw itself. It needs render_mode="rgb_array", '
-            "and a render() that returns an array of (height, width, 3)."
-        )
-    return _as_bytes(np.asarray(env.render()))
+        if self._screen:
+            return self._screen.observation[0, 0]
+        if self._env.render_mode != "rgb_array":
+            raise CannotDrawError(
+                'This environment cannot draw itself. It needs render_mode="rgb_array", '
+                "and a render() that returns an array of (height, width, 3)."
+            )
+        return _as_bytes(np.asarray(self._env.render()))
 
 
 def _as_bytes(picture: np.ndarray) -> np.ndarray:
     return (255 * picture.clip(0, 1) if picture.dtype.kind == "f" else picture).astype(np.uint8)
 
 
-def _action_names(env: gym.Env) -> list[str]:
-    mdp = getattr(env.unwrapped, "mdp", None)
-    return list(map(str, getattr(mdp, "actions", ())))
+def record_clip(act: ActionFunction, settings: Settings, seed: int) -> bytes | None:
+    """A GIF that is small enough to make after every run, or None if nothing can be drawn."""
+    with (
+        suppress(CannotDrawError),
+        offscreen(),
+        closing(RenderedEpisodes(act, settings, seed)) as video,
+    ):
+        every = ceil(video.rate / _CLIP_RATE)
+        images = (enlarged(shot.picture) for shot in islice(video.shots(1, every), _CLIP_FRAMES))
+        small = (image.reduce(ceil(max(image.size) / _CLIP_SIDE)) for image in images)
+        return as_gif(small, video.rate / every)
+    return None

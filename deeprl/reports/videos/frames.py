@@ -1,7 +1,5 @@
 """The frames of a video, with or without the Q-values beside it."""
 
-from functools import cache
-
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
@@ -27,7 +25,7 @@ class QPanel:
     """
 
     def __init__(self, choices: Choices, names: list[str]) -> None:
-        self._choices = choices
+        self._choices, self._font = choices, ImageFont.load_default(12)
         labels = [f"{value:.3g}" for value in choices.values.astype(float).flat]
         if choices.factored:
             width = choices.shape[1]
@@ -51,7 +49,7 @@ class QPanel:
         )
         image.paste(frame)
         pen, left, right = ImageDraw.Draw(image), frame.width + _MARGIN, image.width - _MARGIN
-        pen.font = _font()
+        pen.font = self._font
         pen.text((left, _MARGIN), "Q-values", _TEXT)
         rows, room = self._rows, (image.height - 2 * _MARGIN) // _ROW - 1
         if len(rows) > room:
@@ -66,8 +64,3 @@ class QPanel:
                 bar = left + 96, top + 2, left + 98 + 74 * share, top + _ROW - 6
                 pen.rectangle(bar, _CHOSEN if chosen else _BAR)
         return image
-
-
-@cache
-def _font() -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    return ImageFont.load_default(12)

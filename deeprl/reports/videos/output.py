@@ -1,9 +1,13 @@
 """Where frames go: a GIF, an MP4, or a window."""
 
+import os
+import sys
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from fractions import Fraction
 from io import BytesIO
 from itertools import chain
+from unittest.mock import patch
 
 from PIL import Image
 
@@ -55,3 +59,16 @@ def show(frames: Iterable[Image.Image], rate: float, title: str) -> None:
                     return
     finally:
         pygame.display.quit()
+
+
+def has_display() -> bool:
+    known = {"DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"}
+    return sys.platform != "linux" or bool(known & os.environ.keys())
+
+
+def offscreen() -> AbstractContextManager[object]:
+    """Keeps pygame from looking for screens and speakers, unless the user chose some."""
+    wanted = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
+    if not has_display():
+        wanted["MUJOCO_GL"] = "egl"  # its default, GLFW, would abort the whole process
+    return patch.dict(os.environ, wanted | os.environ)

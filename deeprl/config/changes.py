@@ -1,4 +1,4 @@
-"""Environments as the user names them, and the one that a stored agent is to be tried on."""
+"""What may change when a stored run is resumed, or is tried on another environment."""
 
 import inspect
 from collections.abc import Sequence
@@ -6,13 +6,49 @@ from contextlib import suppress
 from typing import Any
 
 import gymnasium as gym
+import msgspec
+from hydra.core.override_parser.types import Override
 from omegaconf import OmegaConf
 
 from deeprl.config.hydra_adapter import config_errors
 from deeprl.config.overrides import from_keywords, parse
-from deeprl.config.settings import EnvSettings, Settings, Variant, checked
+from deeprl.config.plain import merged, nested
+from deeprl.config.settings import EnvSettings, Settings, Variant, checked, flatten, is_harmless
 from deeprl.envs.functions import PREFIX, id_of
-from deeprl.errors import UserError
+from deeprl.errors import UserError, suggest
+
+# Besides the harmless settings, a resumed run may change these.
+_CHANGEABLE = {"steps", "device", "precision", "eval"}
+
+
+def amend(settings: Settings, overrides: list[Override], run: str) -> Settings:
+    """Overrides that repeat a stored value pass, so that a job script can keep its arguments."""
+    config = msgspec.to_builtins(settings)
+    # Of the files in one group, the last is the one chosen, and the others those it builds on.
+    choices = dict(file.rpartition("/")[::2] for file in settings.files)
+    stored = flatten(config, sections=True) | choices
+    stored |= {"algo": settings.algo.get("name"), "env": settings.env.name}
+    for override in overrides:
+        key, value = override.key_or_group, override.value()
+        if key not in stored and not key.startswith(("algo", "env.kwargs", "eval.env.kwargs")):
+            raise UserError(f"There is no setting {key}.{suggest(key, stored)}")
+        if (is_harmless(key) or key.partition(".")[0] in _CHANGEABLE) and not override.is_delete():
+            config = merged(config, nested(key, value))
+        elif key not in stored or stored[key] != value or override.is_delete():
+            raise UserError(
+                f"{override.input_line} would change the run, so it cannot go with resume. "
+                f"To start a new run from its weights, use init_from={run}"
+            )
+    # `algo=dqn` alone names DQN with its own parts, which is not a run that swapped one.
+    given = {override.key_or_group for override in overrides}
+    swaps = {line.partition("=")[0].lstrip("+~"): line for line in settings.overrides}
+    missing = [line for key, line in swaps.items() if key.startswith("algo/") and key not in given]
+    if "algo" in given and missing:
+        raise UserError(
+            f"algo={settings.algo['name']} would change the run, which has {' '.join(missing)}. "
+            f"Repeat that too or leave algo= out, or start a new run with init_from={run}"
+        )
+    return checked(config, Settings)
 
 
 def is_made_in_python(env: Any, argument: str) -> bool:
@@ -39,9 +75,8 @@ def chosen_env(settings: Settings, overrides: Sequence[str], env: Any) -> EnvSet
         key = "env" if isinstance(env, dict) else "env.id"
         overrides = [*overrides, *from_keywords({key: env})]
     variant = _parsed(overrides)
-    if variant.id is not None and not base.has_id(variant.id):
-        base = settings.env
-    return base.varied(variant)
+    is_other = variant.id is not None and not base.has_id(variant.id)
+    return (settings.env if is_other else base).varied(variant)
 
 
 def _parsed(overrides: Sequence[str]) -> Variant:

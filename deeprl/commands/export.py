@@ -3,8 +3,8 @@
 import logging
 import os
 import warnings
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +61,11 @@ def export(
     if task.masked and not task.mask_in_observation:
         inputs["mask"] = np.ones((2, np.count_nonzero(task.choices.exist)), bool)
     batch = torch.export.Dim("batch")
-    with _quiet():
+    # The exporter warns of its own internals, such as that torchvision is absent.
+    logger = logging.getLogger("torch.onnx")
+    with warnings.catch_warnings(action="ignore"), ExitStack() as restore:
+        restore.callback(logger.setLevel, logger.level)
+        logger.setLevel(logging.ERROR)
         program: Any = torch.onnx.export(
             _Actor(network, task).eval(),
             ([torch.from_numpy(array) for array in inputs.values()],),
@@ -124,16 +128,3 @@ class _Actor(nn.Module):
 
 def _in_own_dtype(space: Any, actions: Tensor) -> Tensor:
     return actions.to(getattr(torch, space.dtype.name))
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """The exporter warns of its own internals, such as that torchvision is absent."""
-    logger = logging.getLogger("torch.onnx")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    finally:
-        logger.setLevel(level)

@@ -59,9 +59,8 @@ def _grid(env: Any, mdp: Any, values: np.ndarray, actions: list[str]) -> "Figure
     image = axes.imshow(np.ma.masked_array(values, blank).reshape(shape))
     axes.set(xticks=[], yticks=[])
     figure.colorbar(image)
-    for state, (y, x) in enumerate(
-        np.ndindex(shape) if len(values) <= _MOST_LABELLED_CELLS else ()
-    ):
+    labelled = np.ndindex(shape) if len(values) <= _MOST_LABELLED_CELLS else ()
+    for state, (y, x) in enumerate(labelled):
         if mdp.ends[state]:
             label = f"{_landmark(env, y, x) or 'end'}\npays {prizes[state]:.3g}"
         elif blank[state]:

@@ -1,6 +1,7 @@
 """Output streams that survive a closed pipe and characters that they cannot encode."""
 
 import os
+from pathlib import Path
 from typing import Any, TextIO
 
 
@@ -12,26 +13,23 @@ class Forgiving:
 
     def write(self, text: str) -> int:
         encoding = getattr(self._stream, "encoding", None) or "utf-8"
-        try:
-            self._stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
-        except BrokenPipeError:
-            self._silence()
+        escaped = text.encode(encoding, "backslashreplace").decode(encoding)
+        self._attempt(self._stream.write, escaped)
         return len(text)
 
     def flush(self) -> None:
-        try:
-            self._stream.flush()
-        except BrokenPipeError:
-            self._silence()
+        self._attempt(self._stream.flush)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
 
-    def _silence(self) -> None:
-        # Python flushes once more as it exits, so the descriptor itself must lead nowhere.
-        nowhere = os.open(os.devnull, os.O_WRONLY)
-        os.dup2(nowhere, self._stream.fileno())
-        os.close(nowhere)
+    def _attempt(self, method: Any, *arguments: str) -> None:
+        try:
+            method(*arguments)
+        except BrokenPipeError:
+            # Python flushes once more as it exits, so the descriptor itself must lead nowhere.
+            with Path(os.devnull).open("wb") as nowhere:
+                os.dup2(nowhere.fileno(), self._stream.fileno())
 
 
 def forgiving(stream: TextIO | None) -> Any:

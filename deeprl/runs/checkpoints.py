@@ -13,10 +13,9 @@ from typing import Any
 
 import zstandard
 
-from deeprl.errors import UserError
 from deeprl.parts.ring import Ring
 from deeprl.runs.files import reading, write_atomically
-from deeprl.runs.statefile import decode, encode, read_state, write_state
+from deeprl.runs.statefile import decode, encode, read_state, refuse, write_state
 from deeprl.trees import Tree, leaves
 from deeprl.types import State
 
@@ -59,7 +58,8 @@ class Checkpoints:
         rings: dict[int, StoredRing] = {}
 
         def store(ring: Any) -> Any:
-            _require_ring(ring)
+            if not isinstance(ring, Ring):
+                refuse(ring)
             number = len(rings)
             before = self._rings.get(number, StoredRing(self.folder, number, []))
             rings[number] = before.caught_up_with(ring)
@@ -89,12 +89,4 @@ class Checkpoints:
 
 
 def check_storable(state: State) -> None:
-    encode(state, _require_ring)
-
-
-def _require_ring(value: Any) -> None:
-    if not isinstance(value, Ring):
-        raise UserError(
-            f"A checkpoint cannot hold a {type(value).__name__}. A state_dict() may have numbers, "
-            "text, arrays and tensors, in lists, tuples and dicts."
-        )
+    encode(state, lambda value: isinstance(value, Ring) or refuse(value))

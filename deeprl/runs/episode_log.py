@@ -36,8 +36,7 @@ class EpisodeLog:
         self._restored = []
 
     def add(self, episodes: Iterable[Episode], step: int, seconds: float) -> None:
-        for episode in episodes:
-            self._unwritten.append((step, seconds, episode))
+        self._unwritten += [(step, seconds, episode) for episode in episodes]
         if len(self._unwritten) >= _MOST_UNWRITTEN_ROWS:
             self.flush()
 
@@ -95,9 +94,7 @@ class EpisodeLog:
 
     def _rewrite(self, rows: Iterable[Sequence[str]]) -> None:
         text = StringIO()
-        writer = csv.writer(text, lineterminator="\n")
-        writer.writerow(self._columns)
-        writer.writerows(rows)
+        csv.writer(text, lineterminator="\n").writerows([self._columns, *rows])
         write_atomically(self._path, text.getvalue().encode())
 
 

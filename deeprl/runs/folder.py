@@ -17,8 +17,6 @@ from deeprl.envs import MDP_FILE_ID
 from deeprl.errors import UserError
 from deeprl.runs import layout
 from deeprl.runs.files import (
-    FORMAT_VERSION,
-    config_text,
     read_config,
     reading,
     write_atomically,
@@ -57,11 +55,6 @@ class RunFolder:
             write_atomically(self.path / name, source.read_bytes())
         return self._located(settings)
 
-    def write_settings(self, settings: Settings) -> str:
-        """Write the config, and return its text."""
-        write_atomically(self.config, (text := config_text(settings)).encode())
-        return text
-
     def read_settings(self) -> Settings:
         with reading(self.config):
             if not self.config.is_file():
@@ -71,10 +64,6 @@ class RunFolder:
                 return self._located(checked(config, Settings))
             except UserError as error:
                 raise ValueError(error) from None
-
-    def write_summary(self, summary: dict[str, Any]) -> None:
-        text = json.dumps({"format_version": FORMAT_VERSION} | summary, indent=2)
-        write_atomically(self.summary, f"{text}\n".encode())
 
     def read_summary(self) -> dict[str, Any]:
         with reading(self.summary):

@@ -4,7 +4,7 @@ user's may, as dropout does.
 
 import random
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import numpy as np
 import torch
@@ -17,18 +17,14 @@ from deeprl.types import State
 @contextmanager
 def seeded_globals(seed: int) -> Iterator[None]:
     """Seeds the generators for the block, and afterwards puts them back as they were."""
-    python, numpy = random.getstate(), np.random.get_state(legacy=False)
-    generator = get_bit_generator()  # the caller may have chosen another kind
-    try:
-        with torch.random.fork_rng(devices=[]):
-            random.seed(derive_seed(seed, "python"))
-            set_bit_generator(np.random.MT19937(derive_seed(seed, "numpy")))
-            torch.default_generator.manual_seed(seed)
-            yield
-    finally:
-        random.setstate(python)
-        set_bit_generator(generator)
-        np.random.set_state(numpy)
+    with torch.random.fork_rng(devices=[]), ExitStack() as restore:
+        restore.callback(random.setstate, random.getstate())
+        restore.callback(np.random.set_state, np.random.get_state(legacy=False))
+        restore.callback(set_bit_generator, get_bit_generator())  # it may be of another kind
+        random.seed(derive_seed(seed, "python"))
+        set_bit_generator(np.random.MT19937(derive_seed(seed, "numpy")))
+        torch.default_generator.manual_seed(seed)
+        yield
 
 
 def global_state() -> State:

@@ -9,7 +9,7 @@ import numpy as np
 from deeprl.acceleration.hardware import torch_defaults
 from deeprl.agents import Agent
 from deeprl.agents.trained import TrainedAgent
-from deeprl.errors import NotFiniteError, UserError
+from deeprl.errors import NotFiniteError, UserError, diverged
 from deeprl.reports.console import Console
 from deeprl.reports.pictures import draw_pictures, value_table
 from deeprl.reports.regret import Regret
@@ -57,10 +57,7 @@ class Inspection:
             if np.isfinite(values).all():
                 self._was_finite = True
             elif self._was_finite:
-                raise NotFiniteError(
-                    f"A Q-value became NaN or infinite at step {self._run.envs.steps:,}. "
-                    "Try a lower algo.lr."
-                )
+                raise diverged("A Q-value", self._run.envs.steps)
 
     def evaluate(self, seed: int) -> Evaluation:
         """Score the agent, and keep it as the run's best if it is."""

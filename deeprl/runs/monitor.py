@@ -1,19 +1,27 @@
 """Reports a run's progress to its folder, to the console and to the user's callbacks."""
 
+import json
+import platform
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict
 from typing import Any
 
+import ale_py
+import gymnasium
+import numpy as np
+import torch
+
+import deeprl
 from deeprl.reports.console import Console
 from deeprl.reports.recorder import Recorder
 from deeprl.reports.regret import Regret
 from deeprl.reports.scores import Evaluation
-from deeprl.reports.summary import summarize
 from deeprl.runs.agent_file import write_agent
 from deeprl.runs.checkpoints import check_storable
 from deeprl.runs.episode_log import EpisodeLog
 from deeprl.runs.evaluation import final_evaluation_seed
+from deeprl.runs.files import FORMAT_VERSION, config_text, write_atomically
 from deeprl.runs.inspection import Inspection
 from deeprl.runs.run import ActiveRun, Callback
 from deeprl.seeding import derive_seed
@@ -38,9 +46,9 @@ class Monitor:
 
     def open(self) -> None:
         run = self._run
-        config_text = run.folder.write_settings(run.settings)
+        write_atomically(run.folder.config, (text := config_text(run.settings)).encode())
         run.folder.summary.unlink(missing_ok=True)  # only a finished run has one
-        self._recorder.open(run.envs.steps, run.clock.seconds(), run.settings, config_text)
+        self._recorder.open(run.envs.steps, run.clock.seconds(), run.settings, text)
         self._episodes.open()
 
     def close(self) -> None:
@@ -89,9 +97,29 @@ class Monitor:
         return self._final
 
     def write_summary(self, final: Evaluation) -> dict[str, Any]:
-        run = self._run
-        summary = summarize(run.settings, run.envs.steps, run.clock.seconds(), final)
-        run.folder.write_summary(summary)
+        run, settings = self._run, self._run.settings
+        libraries = deeprl, torch, gymnasium, ale_py, np
+        summary = {
+            "format_version": FORMAT_VERSION,
+            "algo": settings.algo["name"],
+            "env": settings.env.id,
+            "eval_env": settings.for_evaluation().env.id,
+            "seed": settings.seed,
+            "steps": run.envs.steps,
+            "train_seconds": run.clock.seconds(),
+            "eval_return_mean": final.mean,
+            "eval_return_std": final.std,
+            "eval_episodes": len(final.returns),
+            "eval_episodes_capped": final.capped,
+            "eval_returns": final.returns,
+            "eval_info": final.info,
+            "device": settings.device,
+            "precision": settings.precision,
+            "threads": settings.threads,
+            "versions": {"python": platform.python_version()}
+            | {library.__name__: str(library.__version__) for library in libraries},
+        }
+        write_atomically(run.folder.summary, f"{json.dumps(summary, indent=2)}\n".encode())
         return summary
 
     def repeat_failed_callbacks(self) -> None:

@@ -11,28 +11,32 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
+from deeprl.errors import UserError
 from deeprl.runs.files import FORMAT_VERSION, check_format, reading, write_atomically
 from deeprl.runs.migrations import Kind, upgraded
 
 _TREE, _CHECKSUM = "__tree__", "__crc32__"
 
 
-def _refuse(value: Any) -> Any:
-    raise TypeError(f"State cannot hold a {type(value).__name__}.")
+def refuse(value: Any) -> Any:
+    raise UserError(
+        f"A checkpoint cannot hold a {type(value).__name__}. A state_dict() may have numbers, "
+        "text, arrays and tensors, in lists, tuples and dicts."
+    )
 
 
-def write_state(path: Path, state: Any, other: Callable[[Any], Any] = _refuse) -> None:
+def write_state(path: Path, state: Any, other: Callable[[Any], Any] = refuse) -> None:
     write_atomically(path, encode({"format_version": FORMAT_VERSION, "state": state}, other))
 
 
-def read_state(path: Path, kind: Kind, other: Callable[[Any], Any] = _refuse) -> Any:
+def read_state(path: Path, kind: Kind, other: Callable[[Any], Any] = refuse) -> Any:
     with reading(path):
         stored = decode(path.read_bytes(), other)
         check_format(stored["format_version"], path)
         return upgraded(kind, stored["state"], stored["format_version"])
 
 
-def encode(state: Any, other: Callable[[Any], Any] = _refuse) -> bytes:
+def encode(state: Any, other: Callable[[Any], Any] = refuse) -> bytes:
     """`other` gives a JSON stand-in for any value that is neither plain nor an array."""
     tensors: dict[str, Tensor] = {}
     text = json.dumps(_pack(state, "", tensors, other))
@@ -41,7 +45,7 @@ def encode(state: Any, other: Callable[[Any], Any] = _refuse) -> bytes:
     return safetensors.torch.save(tensors)
 
 
-def decode(data: bytes, other: Callable[[Any], Any] = _refuse) -> Any:
+def decode(data: bytes, other: Callable[[Any], Any] = refuse) -> Any:
     tensors = safetensors.torch.load(data)
     if tensors.pop(_CHECKSUM) != _checksum(tensors):
         raise ValueError("its checksum does not match")

@@ -19,25 +19,22 @@ _COMPONENT_PACKAGES = "agents", "learners", "losses", "networks", "policies", "r
 _TORCH_TARGETS = {f"torch.optim.{name}" for name in ("Adagrad", "Adam", "AdamW", "RMSprop", "SGD")}
 # None of these touches a file or calls what it is given.
 _GYMNASIUM_WRAPPERS = {
-    f"gymnasium.wrappers.{name}"
-    for name in (
-        "ClipReward",
-        "DelayObservation",
-        "DiscretizeAction",
-        "DiscretizeObservation",
-        "FilterObservation",
-        "FlattenObservation",
-        "FrameStackObservation",
-        "GrayscaleObservation",
-        "MaxAndSkipObservation",
-        "RescaleAction",
-        "RescaleObservation",
-        "ReshapeObservation",
-        "ResizeObservation",
-        "StickyAction",
-        "TimeAwareObservation",
-        "TimeLimit",
-    )
+    "gymnasium.wrappers.ClipReward",
+    "gymnasium.wrappers.DelayObservation",
+    "gymnasium.wrappers.DiscretizeAction",
+    "gymnasium.wrappers.DiscretizeObservation",
+    "gymnasium.wrappers.FilterObservation",
+    "gymnasium.wrappers.FlattenObservation",
+    "gymnasium.wrappers.FrameStackObservation",
+    "gymnasium.wrappers.GrayscaleObservation",
+    "gymnasium.wrappers.MaxAndSkipObservation",
+    "gymnasium.wrappers.RescaleAction",
+    "gymnasium.wrappers.RescaleObservation",
+    "gymnasium.wrappers.ReshapeObservation",
+    "gymnasium.wrappers.ResizeObservation",
+    "gymnasium.wrappers.StickyAction",
+    "gymnasium.wrappers.TimeAwareObservation",
+    "gymnasium.wrappers.TimeLimit",
 }
 
 

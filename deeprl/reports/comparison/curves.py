@@ -29,9 +29,7 @@ def draw(groups: list[Group], x: str, y: str = RETURN) -> Figure:
     column, title = X_AXES[x]
     for place, (env, members) in enumerate(panels.items(), start=1):
         axes = figure.add_subplot(rows, columns, place)
-        lines = [
-            _draw_group(axes, group, column, y, labels.index(group.label)) for group in members
-        ]
+        lines = [_draw_group(axes, x, column, y, labels.index(x.label)) for x in members]
         names = [f"{group.label} (runs: {count_runs(group)})" for group in members]
         axes.legend(
             lines, names, loc="upper center", bbox_to_anchor=(0.5, -0.17), frameon=False, fontsize=9
@@ -48,23 +46,18 @@ def draw(groups: list[Group], x: str, y: str = RETURN) -> Figure:
 
 def _crop_early_outliers(axes: Any) -> None:
     """Let the first episodes leave the axis if they are so bad that they would flatten the rest."""
-    curves = [values for line in axes.lines if len(values := np.asarray(line.get_ydata()))]
-    later = np.concatenate(
-        [[], *(values[round(_EARLY_SHARE * len(values)) :] for values in curves)]
-    )
+    curves = [np.asarray(line.get_ydata(), float) for line in axes.lines]
+    later = np.concatenate([[], *(x[round(_EARLY_SHARE * len(x)) :] for x in curves)])
     if not len(later := later[np.isfinite(later)]):
         return
-    low, high = later.min(), later.max()
-    size = max(high - low, abs(low), abs(high))
+    low, high, whole = later.min(), later.max(), np.concatenate(curves)
+    lowest, highest = np.nanmin(whole), np.nanmax(whole)
     # Only the scale of the later values can tell what is far, so that a flat line hides no rise.
-    first = np.concatenate(curves)
-    too_low, too_high = (size > 0) & (
-        np.array([low - first, first - high]) > _OUTLIER_DISTANCE * size
-    ).any(1)
+    size = max(high - low, abs(low), abs(high))
+    too_low, too_high = (0 < _OUTLIER_DISTANCE * size < x for x in (low - lowest, highest - high))
     if too_low or too_high:
-        bottom = low - size / 2 if too_low else np.nanmin(first) - size / 10
-        top = high + size / 2 if too_high else np.nanmax(first) + size / 10
-        axes.set_ylim(bottom, top)
+        bottom = low - size / 2 if too_low else lowest - size / 10
+        axes.set_ylim(bottom, high + size / 2 if too_high else highest + size / 10)
 
 
 def _draw_group(axes: Any, group: Group, column: str, y: str, number: int) -> Any:

@@ -2,6 +2,7 @@
 
 from functools import partial
 from statistics import fmean, median
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,8 +52,9 @@ def estimate(samples: ArrayLike) -> tuple[np.ndarray, ...]:
 
     This follows Agarwal et al. (2021).
     """
-    values, iqm = np.asarray(samples, float), partial(stats.trim_mean, proportiontocut=0.25)
-    interval = [iqm(values)] * 2
+    values = np.asarray(samples, float)
+    iqm: Any = partial(stats.trim_mean, proportiontocut=0.25)
+    interval: Any = [iqm(values)] * 2
     if len(values) > 1:
         interval = stats.bootstrap(
             (values,), iqm, n_resamples=_RESAMPLES, batch=100, method="percentile", rng=0

@@ -21,9 +21,9 @@ from deeprl.types import Episode
 _ATARI_SCREEN = {"grayscale": False, "img_height": 210, "img_width": 160, "stack_num": 1}
 _ATARI_FRAMES_PER_SECOND = 60
 _DEFAULT_RATE = 15
+_CLIP_FRAMES, _CLIP_RATE, _CLIP_SIDE = 60, 10, 320
 
 ActionFunction = Callable[[Envs], np.ndarray]
-_CLIP_FRAMES, _CLIP_RATE, _CLIP_SIDE = 60, 10, 320
 
 
 class CannotDrawError(UserError):

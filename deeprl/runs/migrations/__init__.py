@@ -12,6 +12,7 @@ Kind = Literal["config", "agent", "checkpoint"]
 
 def upgraded(kind: Kind, stored: dict[str, Any], version: int) -> dict[str, Any]:
     for old, upgrades in (1, format_1.UPGRADES), (2, format_2.UPGRADES):
-        for upgrade in upgrades.get(kind, ()) if version <= old else ():
-            upgrade(stored)
+        if version <= old:
+            for upgrade in upgrades.get(kind, ()):
+                upgrade(stored)
     return stored

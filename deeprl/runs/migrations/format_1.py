@@ -123,7 +123,7 @@ def _run_state(state: State) -> None:
     state["unanswered"], state["unreported"] = None, {}
 
 
-UPGRADES = {
+UPGRADES: dict[str, list[Any]] = {
     "config": [_algo_settings, env_settings],
     "agent": [_weights],
     "checkpoint": [_agent_state, env_state, _run_state],

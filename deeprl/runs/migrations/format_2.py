@@ -1,5 +1,7 @@
 """From format 2 to 3, in which an agent's state follows its actor, experience and learner."""
 
+from typing import Any
+
 from deeprl.errors import UserError
 from deeprl.types import State
 
@@ -55,4 +57,4 @@ def _learner(learner: State, rewards: State, stretch: State) -> None:
         learner[f"loss.{key}"] = learner.pop(key)
 
 
-UPGRADES = {"config": [_config], "checkpoint": [_checkpoint]}
+UPGRADES: dict[str, list[Any]] = {"config": [_config], "checkpoint": [_checkpoint]}

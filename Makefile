@@ -9,7 +9,7 @@ train: $(or $(wildcard .venv/installed),.venv/installed-base)
 	$(BIN)/python scripts/train.py $(ARGS)
 
 test: .venv/installed
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 $(ARGS)
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -43,9 +43,9 @@ def test_double_q_learning_chooses_with_one_table_and_values_with_the_other():
     seen = set()
     for seed in range(8):
         agent = agents.DoubleQLearning(TASK, Greedy(seed), gamma=1, lr=1)
-        agent.tables[0][1][:], agent.tables[1][1][:] = [9, 1], [2, 7]
+        agent.A[1][:], agent.B[1][:] = [9, 1], [2, 7]
         agent.observe(step(0, 0, 0, 1))
-        seen.add((agent.tables[0][0][0], agent.tables[1][0][0], agent.Q[0][0]))
+        seen.add((agent.A[0][0], agent.B[0][0], agent.Q[0][0]))
     assert seen == {(2, 0, 1), (0, 1, 0.5)}
 
 

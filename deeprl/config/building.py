@@ -9,7 +9,7 @@ first among the algorithm's top-level keys (`gamma`, `network`, ...), then in th
 import inspect
 import pkgutil
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, get_origin
 
 import msgspec
@@ -106,6 +106,7 @@ def _is_call(value: Any) -> bool:
     return isinstance(value, dict) and "_target_" in value
 
 
+@lru_cache
 def _signature(target: Callable[..., Any]) -> inspect.Signature:
     try:
         return inspect.signature(target, eval_str=True)

@@ -48,7 +48,7 @@ def check_agent(
                 "steps": steps,
                 "device": "cpu",
                 "eval": {"every": None, "episodes": 1},
-                "log": {"quiet": True, "clip": False},
+                "log": {"quiet": True, "clip": False, "every": steps // 18 or 1},
                 "run_dir": Path(scratch, folder),
             }
             return train(*overrides, config_dir=config_dir, **fixed | settings | more)

@@ -70,10 +70,13 @@ class Grid:
         self._arrange(~self._bounded, np.zeros_like(self._least), np.ones_like(self._least), 0)
 
     def cells(self, batch: np.ndarray) -> np.ndarray:
-        x = batch.reshape(len(batch), -1)
-        x = np.where(self._squashed, np.tanh((x - self._centre) / self._unit), x)
-        x = (x - self._origin) * self._cells_per_unit
-        return np.minimum(np.maximum(x, 0), self._bins - 1).astype(np.int64) + self._first_cell
+        # A step asks for each state three times: as the next one, to act, and to learn.
+        if (numbers := batch.tobytes()) != self._latest_numbers:
+            x = batch.reshape(len(batch), -1)
+            x = np.where(self._squashed, np.tanh((x - self._centre) / self._unit), x)
+            x = np.minimum(np.maximum((x - self._origin) * self._cells_per_unit, 0), self._bins - 1)
+            self._latest_numbers, self._cells = numbers, x.astype(np.int64) + self._first_cell
+        return self._cells
 
     def observe(self, batch: np.ndarray) -> None:
         if (rows := self._calibration.observe(batch)) is None or len(rows) < 64:
@@ -104,6 +107,6 @@ class Grid:
         self, squashed: np.ndarray, centre: np.ndarray, unit: np.ndarray, first_cell: int
     ) -> None:
         self._squashed, self._centre, self._unit = squashed, centre, unit
-        self._first_cell = first_cell
+        self._first_cell, self._latest_numbers = first_cell, b""
         self._origin, end = np.where(squashed, -1, self._least), np.where(squashed, 1, self._most)
         self._cells_per_unit = self._bins / np.where(end > self._origin, end - self._origin, 1)

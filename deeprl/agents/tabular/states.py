@@ -63,6 +63,10 @@ class Grid:
     numbers, so the table starts afresh.
     """
 
+    _latest_numbers: bytes
+    _origin: np.ndarray
+    _cells_per_unit: np.ndarray
+
     def __init__(self, box: spaces.Box, bins: int, low: Limits, high: Limits) -> None:
         self._least, self._most, self._bounded = bounds(box, low, high)
         self._bins, self._given = bins, low is not None or high is not None

@@ -56,9 +56,12 @@ def test_acting_and_updating_stay_on_the_device_and_never_wait_for_it(overrides)
 
 def test_a_replay_that_does_not_fit_the_device_stays_on_the_host(monkeypatch):
     monkeypatch.setattr("deeprl.replay.buffer.fits_on", lambda device, size: False)
-    agent = meta_agent("env=taxi algo.mistake_gap=null")
+    agent, findings = meta_agent("env=taxi"), []
+    # Feedback is copied to the host, and the meta device has nothing to copy.
+    monkeypatch.setattr(agent.experience.source, "feedback", lambda _, *x: findings.extend(x))
     agent.update()
     assert agent.experience.source.device.type == "cpu"
+    assert findings and all(finding.is_meta for finding in findings)
     assert agent.learner.monitor.latest.loss.is_meta
 
 

@@ -99,6 +99,17 @@ def test_a_faulty_sensor_is_still_read(train, algo, fault):
     assert score_on_sensor(train, algo, fault, steps=10_000) == 1
 
 
+@pytest.mark.parametrize("factor", [1e3, 1e-3])
+def test_rewards_may_have_another_size_at_the_start(train, factor):
+    clock = itertools.count()
+
+    def sensor():
+        env = Sensor(itertools.count(), lambda reading, _: reading, (1,), np.inf)
+        return gym.wrappers.TransformReward(env, lambda r: r * factor if next(clock) < 1600 else r)
+
+    assert train("steps=2e4 eval.episodes=40", env=sensor).summary["eval_return_mean"] == 1
+
+
 @pytest.mark.parametrize("algo", ["linear_q", "q_learning", "model_based_mc"])
 def test_bounds_may_be_far_too_generous(train, algo):
     assert score_on_sensor(train, algo, "none", steps=8_000, bound=1e6) == 1
@@ -107,6 +118,21 @@ def test_bounds_may_be_far_too_generous(train, algo):
 @pytest.mark.parametrize("fault", ["one glitch", "many glitches", "early scale", "early mean"])
 def test_a_faulty_camera_is_still_read(train, fault):
     assert score_on_sensor(train, "dqn", fault, steps=2_400, shape=(8, 8, 1)) == 1
+
+
+def test_standardising_keeps_every_reading_whatever_its_offset():
+    data = np.random.default_rng(0).normal([1e9, 0, 5], [1e-3, 1e6, 0], size=(300, 3))
+    encoder = MLP(Box(-np.inf, np.inf, (3,), np.float64), widths=[])
+    for part in np.split(data, [1, 40, 41]):
+        encoder.observe(torch.tensor(part))
+    features = encoder(torch.tensor(data)).numpy()
+
+    def standard(x):
+        return (x - x.mean(0)) / np.maximum(x.std(0), 1e-9)
+
+    np.testing.assert_allclose(standard(features), standard(data), atol=2e-3)
+    # Medians stand in for the mean and the deviation, and they differ by the sampling error.
+    np.testing.assert_allclose([features.mean(0), features.std(0)], [[0] * 3, [1, 1, 0]], atol=0.1)
 
 
 @settings(max_examples=20)

@@ -16,6 +16,8 @@ NETWORKS = ["dqn", "double_dqn", "c51", "qr_dqn", "iqn", "munchausen", "rainbow"
 TABLES = ["q_learning", "double_q_learning", "model_based_mc"]
 # Of the agents that learn the greedy policy's values, these need more steps than the rest.
 STEPS = {"pqn": 120_000, "linear_q": 60_000, "double_q_learning": 100_000, "q_learning": 100_000}
+STEPS["dqn_nature"] = 4_000  # it updates at every step
+CLAIM_THE_OPTIMUM = [*NETWORKS, "linear_q", *TABLES, "dqn_nature"]
 
 
 def sure(to, reward=0.0):
@@ -47,7 +49,7 @@ def learnt_and_true_q(train, algo, mdp, steps, overrides=""):
     return run.agent.q_values(states), value_iteration(mdp).q[states]
 
 
-@pytest.mark.parametrize(("seed", "algo"), list(enumerate([*NETWORKS, "linear_q", *TABLES], 1000)))
+@pytest.mark.parametrize(("seed", "algo"), list(enumerate(CLAIM_THE_OPTIMUM, 1000)))
 def test_random_mdps_with_traps_and_rewards_of_any_size(train, algo, seed):
     q, true = learnt_and_true_q(train, algo, random_mdp(seed), STEPS.get(algo, 30_000))
     values = true.max(1)
@@ -74,6 +76,13 @@ def test_a_rare_large_reward_counts_in_full(train, algo):
     table = {"s": {"cash": sure("end", 1), "ticket": [(0.02, "end", 200), (0.98, "end", 0)]}}
     q, true = learnt_and_true_q(train, algo, mdp_from_table(table, "s", ["end"]), 30_000)
     assert q == pytest.approx(true, rel=0.25)
+
+
+@pytest.mark.parametrize(("algo", "steps"), [("dqn", 40_000), ("pqn", 150_000)])
+def test_a_rare_disaster_outweighs_a_usual_gain(train, algo, steps):
+    table = {"s": {"safe": sure("end", 1), "risk": [(0.002, "end", -2000), (0.998, "end", 2)]}}
+    q, _ = learnt_and_true_q(train, algo, mdp_from_table(table, "s", ["end"]), steps)
+    assert q[0, 0] == pytest.approx(1, abs=0.1) and q[0, 1] < 0
 
 
 class Cliff(gym.Env):

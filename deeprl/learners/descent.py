@@ -39,6 +39,10 @@ class Descent(Part):
         self._share_lr()
         self._norm_before_clipping: Tensor | None = None
 
+    @property
+    def env_step(self) -> int:
+        return self._step
+
     def zero_grad(self) -> None:
         for parameter in self._parameters:
             parameter.grad = None

@@ -17,7 +17,7 @@ class Monitor(Part):
 
     def __init__(self, network: nn.Module, loss: Loss, descent: Descent, scale: ValueScale) -> None:
         self._network, self._loss, self._descent, self._scale = network, loss, descent, scale
-        self._step, self._unchecked = 0, False
+        self._unchecked = False
         self.latest: LossTerms | None = None
         self._restored: dict[str, float] = {}
 
@@ -27,19 +27,19 @@ class Monitor(Part):
         return self.latest
 
     def advance(self, step: int) -> None:
-        self._step, self._unchecked = step, True
+        self._unchecked = True
 
     def check_loss(self) -> None:
         if self._unchecked and self.latest is not None:
             self._unchecked = False
             if not isfinite(self.latest.loss.sum()):
-                raise diverged("The loss", self._step)
+                raise diverged("The loss", self._descent.env_step)
             if hasattr(self._loss, "check_terms"):
                 self._loss.check_terms(self._network, self.latest)
 
     def check_weights(self) -> None:
         if not all(weight.isfinite().all() for weight in self._network.parameters()):
-            raise diverged("A weight", self._step)
+            raise diverged("A weight", self._descent.env_step)
 
     def metrics(self) -> dict[str, float]:
         figures = self._figures()

@@ -2,3 +2,5 @@
 defaults: [image, _self_]
 algo:
   scale_rewards: false # they are clipped
+  learner:
+    max_grad_norm: 10.0

@@ -18,5 +18,5 @@ algo:
     noise: 0.0
   learner:
     _target_: deeprl.learners.Learner
-    max_grad_norm: 10.0
+    max_grad_norm: null # clipping would hide rare disasters
     final_lr_share: 0.0

@@ -11,6 +11,7 @@ from deeprl.replay import ReplayBuffer
 # Kept, since the README's pictures are made from them.
 PONG_RUNS = ROOT / "runs" / "benchmark-pong"
 _SB3_PONG_STEPS = 30_000
+_PONG_SEED = 83  # earlier ones informed the recipe
 
 
 def cartpole() -> None:
@@ -28,7 +29,7 @@ def control() -> None:
 
 def pong() -> None:
     peer = sb3_pong()
-    for seed in seeds(2, LATER_SEED):
+    for seed in seeds(2, _PONG_SEED):
         _against("algo=dqn env=pong", seed, _SB3_PONG_STEPS, _emptied(PONG_RUNS / f"seed{seed}"))
     ours = ReplayBuffer(make_envs("PongNoFrameskip-v4", 16).task, 100_000).nbytes / 100_000
     print(f"replay bytes a transition: deeprl {ours:.0f}, SB3 {peer['replay_bytes']:.0f}")

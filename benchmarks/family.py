@@ -24,12 +24,12 @@ def larger_tasks() -> None:
 
 
 def atari() -> None:
-    _sweep(f"algo=dqn {_ATARI} steps=3e5", seeds=1)
+    _sweep(f"algo=dqn {_ATARI}", seeds=1)
     _sweep(f"algo=random {_ATARI} steps=1", seeds=1)
 
 
 def rainbow_pong() -> None:
-    _sweep("algo=rainbow env=pong steps=4e5", seeds=1)
+    _sweep("algo=rainbow env=pong", seeds=1)
 
 
 def _sweep(overrides: str, seeds: int, first: int = FIRST_SEED) -> None:

@@ -151,6 +151,12 @@ def test_pong_has_no_recipe_of_its_own():
     assert composed("env=pong").algo == composed("env=atari env.id=ALE/Seaquest-v5").algo
 
 
+def test_replay_is_prioritised_on_atari_unless_another_is_chosen():
+    cases = "env=pong", "env=pong algo/replay=uniform", "env=cartpole"
+    samplers = [composed(x).algo["replay"]["sampler"]["_target_"].split(".")[-1] for x in cases]
+    assert samplers == ["PrioritizedSampler", "UniformSampler", "UniformSampler"]
+
+
 def test_every_refinement_can_be_switched_off(train):
     run = train(
         "steps=1500 algo.replay.n_step=1 algo/head=linear algo.encoder.layer_norm=false "

@@ -8,7 +8,7 @@ defaults:
   - optimizer: adam
   - policy: epsilon_greedy
   - addons: []
-  - replay: uniform
+  - replay: auto
   - /preset/dqn: ${suite}
   - optional /tuning/dqn: ${env}
   - optional /preset/replay: ${algo/replay}

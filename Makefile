@@ -1,5 +1,5 @@
 # `make train` and `make test` set up .venv first. ARGS go to the command: make train ARGS=env=pong
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 ARGS ?=
 
@@ -22,8 +22,11 @@ docs: .venv/installed
 	$(BIN)/python -m sphinx --quiet --fail-on-warning --fresh-env --conf-dir docs . build/docs
 	cp build/docs/README.html build/docs/index.html
 
+# Tianshou needs an older NumPy. Flappy Bird's pygame would overwrite Gymnasium's pygame-ce.
 benchmark: .venv/installed
-	$(BIN)/python -m pip install -c constraints.txt -e '.[benchmark]'
+	grep -v '^numpy==' constraints.txt > .venv/peers.txt
+	$(BIN)/python -m pip install -c .venv/peers.txt -e '.[benchmark]'
+	$(BIN)/python -m pip install -c constraints.txt --no-deps flappy-bird-gymnasium
 	$(BIN)/python -m benchmarks.run $(ARGS)
 
 # Training needs no extras, so it does not wait for Ray, MuJoCo or mypy.
@@ -35,4 +38,5 @@ benchmark: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install -c constraints.txt -e '.[dev]'
+	$(BIN)/python -m pip install -c constraints.txt --no-deps hydra-ray-launcher
 	touch $@

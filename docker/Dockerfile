@@ -2,7 +2,7 @@
 #   CPU:   docker build -f docker/Dockerfile -t deeprl .
 #   CUDA:  docker build -f docker/Dockerfile -t deeprl:cuda --build-arg VARIANT=cu130 .
 # torch's CUDA wheels carry their own libraries, so both start from the same small image.
-FROM python:3.11-slim
+FROM python:3.14-slim
 
 ARG VARIANT=cpu
 ARG UID=1000
@@ -11,8 +11,8 @@ ENV PYTHONUNBUFFERED=1
 WORKDIR /src
 COPY constraints.txt ./
 RUN pip install --no-cache-dir --constraint constraints.txt \
-        --index-url "https://download.pytorch.org/whl/${VARIANT}" --no-deps torch==2.13.0 \
-    && pip install --no-cache-dir --constraint constraints.txt torch==2.13.0
+        --index-url "https://download.pytorch.org/whl/${VARIANT}" --no-deps torch \
+    && pip install --no-cache-dir --constraint constraints.txt torch
 COPY pyproject.toml README.md ./
 COPY conf conf
 COPY deeprl deeprl

@@ -6,6 +6,7 @@ import torch
 from hypothesis import settings
 
 import deeprl
+from deeprl.processes.tuning import tuned_process
 from tests import probes  # noqa: F401  (registers the probe environments)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -14,7 +15,8 @@ torch.set_num_threads(1)
 
 
 def pytest_collection_finish():
-    gc.freeze()  # or each collection would search all of torch's objects again
+    with tuned_process():  # as the command line is, which saves time
+        gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True)

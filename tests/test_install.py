@@ -65,15 +65,16 @@ def test_a_copy_from_git_trains_on_a_module_in_the_working_directory(tmp_path):
     assert "final score" in run(site / "bin" / "deeprl", *TRAIN, env=env)
 
 
+DEV = ["'.[dev]'", "hydra-ray-launcher"]
+
+
 @pytest.mark.skipif(not shutil.which("make"), reason="needs make")
-@pytest.mark.parametrize(
-    ("target", "wanted"), [("train", "."), ("test", "'.[dev]'"), ("lint", "'.[dev]'")]
-)
+@pytest.mark.parametrize(("target", "wanted"), [("train", ["."]), ("test", DEV), ("lint", DEV)])
 def test_make_installs_what_each_target_needs_in_a_fresh_clone(target, wanted):
-    for name in "Makefile", "pyproject.toml", "constraints.txt":
+    for name in "Makefile", "pyproject.toml", "constraints.txt", ".python-version":
         shutil.copy(ROOT / name, name)
     lines = run("make", "--dry-run", target).splitlines()
-    assert [line.split()[-1] for line in lines if "pip install" in line] == [wanted]
+    assert [line.split()[-1] for line in lines if "pip install" in line] == wanted
 
 
 def test_the_script_and_the_module_are_the_same_command():

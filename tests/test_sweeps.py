@@ -177,6 +177,12 @@ def test_a_sweep_through_ray():
     launched("hydra/launcher=ray", "+hydra.launcher.ray.init.num_cpus=2", prefix=LOOPBACK_ONLY)
 
 
+def test_a_missing_ray_launcher_gets_its_install_command(monkeypatch):
+    monkeypatch.setattr("deeprl.config.launcher.distributions", lambda name: [])
+    with pytest.raises(deeprl.UserError, match="pip install --no-deps hydra-ray-launcher"):
+        deeprl.sweep(*GRID, "hydra/launcher=ray", run_dir="s")
+
+
 SEARCH = [
     "algo=q_learning",
     "env=cartpole",

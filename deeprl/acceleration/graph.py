@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Callable, Iterable, Sequence
 from numbers import Number
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import torch
 
@@ -12,12 +12,11 @@ from deeprl.acceleration.recording import Recording
 from deeprl.parts.attributes import own_attributes
 from deeprl.parts.ownership import is_users
 
-T = TypeVar("T")
 _OFF = "graphs are off"
 _HOOKS = "_forward_pre_hooks", "_forward_hooks", "_backward_pre_hooks", "_backward_hooks"
 
 
-class Graph(Generic[T]):
+class Graph[T]:
     """Calls `function`, which takes its inputs from tensors that are updated in place.
 
     After a few calls it is rerun from a recording instead: as a CUDA graph on a GPU, and on a CPU
@@ -136,7 +135,7 @@ def _is_same(new: Any, old: Any) -> bool:
     return new is old or (isinstance(new, Number) and isinstance(old, Number) and new == old)
 
 
-def _run(kernels: list[Kernel], result: T) -> T:
+def _run[T](kernels: list[Kernel], result: T) -> T:
     with torch.inference_mode():
         for kernel in kernels:
             kernel()

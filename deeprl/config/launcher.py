@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -12,9 +13,8 @@ from omegaconf import open_dict
 from deeprl.config.catalog import folders
 from deeprl.config.hydra_adapter import config_errors, load_launcher
 from deeprl.config.overrides import quoted
-from deeprl.errors import require_extra
+from deeprl.errors import UserError, require_extra
 
-_EXTRAS = {"ray": ("ray", "ray"), "submitit": ("submitit", "slurm")}
 _DEFAULTS = [
     "hydra.job.name=deeprl",
     "hydra.job.chdir=false",
@@ -30,8 +30,8 @@ def launcher(overrides: list[str], folder: Path, config_dir: str | None) -> Call
     It only carries jobs. They compose their own configs, just as a local run does.
     """
     chosen = [x.partition("=")[2] for x in overrides if x.startswith("hydra/launcher=")]
-    if chosen and (extra := _EXTRAS.get(chosen[-1].partition("_")[0])):
-        require_extra(*extra)
+    if chosen:
+        _require_plugin(chosen[-1].partition("_")[0])
     lines = [*_DEFAULTS, f"hydra.sweep.dir={quoted(folder.resolve() / '.launcher')}", *overrides]
     with config_errors():
         config, instantiate = load_launcher(folders(config_dir)[:-1], lines)
@@ -47,6 +47,15 @@ def launcher(overrides: list[str], folder: Path, config_dir: str | None) -> Call
         return [result.return_value for result in returns]
 
     return launch
+
+
+def _require_plugin(name: str) -> None:
+    if name == "submitit":
+        require_extra("submitit", "slurm")
+    elif name == "ray":
+        require_extra("ray", "ray")
+        if not any(distributions(name="hydra-ray-launcher")):
+            raise UserError("This needs a launcher. Run: pip install --no-deps hydra-ray-launcher")
 
 
 def _run_job(jobs: Sequence[Callable[[], Any]], config: Any) -> Any:

@@ -1,7 +1,7 @@
 """A run's resolved config, typed and checked. `conf/config.yaml` explains each key."""
 
 import re
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
@@ -10,8 +10,6 @@ from msgspec.structs import replace
 from deeprl.config.plain import from_plain, merged
 from deeprl.errors import UserError, suggest
 from deeprl.types import Count, Positive, Share, Steps
-
-T = TypeVar("T")
 
 BOOKKEEPING = {"run_dir", "files", "overrides", "format_version", "env.kwargs.numbered_by_name"}
 """These keys record where a run lies and how it was made. They are no choices of the user's."""
@@ -118,7 +116,7 @@ class Settings(Section, kw_only=True):
         )
 
 
-def checked(value: Any, kind: type[T], key: str = "") -> T:
+def checked[T](value: Any, kind: type[T], key: str = "") -> T:
     """`value` as a `kind`, so that 1e5 becomes an int, or an error that names `key`."""
     try:
         return msgspec.convert(value, kind, strict=False)

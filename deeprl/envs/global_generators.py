@@ -10,14 +10,13 @@ import random
 import struct
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.random.mtrand import get_bit_generator, set_bit_generator
 
 from deeprl.seeding import derive_seed
 
-T = TypeVar("T")
 # Torch's state is slow to swap, so that stops once this many calls have not drawn from it.
 _CALLS_TO_WATCH_TORCH = 200
 
@@ -67,7 +66,7 @@ class GlobalGenerators:
         numpy = self._numpy.state["state"]
         return self._python, numpy["pos"], numpy["key"][0], self._torch_drawn
 
-    def _call(self, function: Callable[..., T], *arguments: Any) -> T:
+    def _call[T](self, function: Callable[..., T], *arguments: Any) -> T:
         python, spare = _PYTHON_STATE.tobytes(), PYTHON_GENERATOR.gauss_next
         numpy, numpy_spare = get_bit_generator(), _NUMPY_SPARE.tobytes()
         try:
@@ -80,7 +79,7 @@ class GlobalGenerators:
             set_bit_generator(numpy)
             _NUMPY_SPARE[:] = numpy_spare
 
-    def _call_with_torch(self, function: Callable[..., T], *arguments: Any) -> T:
+    def _call_with_torch[T](self, function: Callable[..., T], *arguments: Any) -> T:
         if not self._torch_drawn and self._torch_calls >= _CALLS_TO_WATCH_TORCH:
             self.call = self._call
         generator, before = sys.modules["torch"].default_generator, self._torch_state

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from types import FunctionType, ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -17,11 +17,10 @@ from deeprl.envs.global_generators import PYTHON_GENERATOR, GlobalGenerators
 from deeprl.envs.masks import MASK_METHOD
 from deeprl.seeding import derive_seed
 
-T = TypeVar("T")
 _SPACES = "observation_space", "action_space"
 
 
-def construct(make: Callable[[], T], seed: int) -> tuple[T, bool]:
+def construct[T](make: Callable[[], T], seed: int) -> tuple[T, bool]:
     """`make()`, and whether it drew at random. Its draws, such as a map, follow from `seed`."""
     generators = GlobalGenerators(derive_seed(seed, "construction"))
     before = generators.position()

@@ -33,8 +33,8 @@ def as_mp4(frames: Iterable[Image.Image], rate: float) -> bytes:
     with av.open(file, "w", format="mp4") as container:
         stream = container.add_stream("h264", rate=Fraction(rate).limit_denominator(1000))
         # The format that every player knows, which needs even sides.
-        stream.pix_fmt = "yuv420p"
-        stream.width, stream.height = (side + side % 2 for side in first.size)
+        stream.cctx.pix_fmt = "yuv420p"
+        stream.cctx.width, stream.cctx.height = (side + side % 2 for side in first.size)
         for frame in chain([first], frames):
             container.mux(stream.encode(av.VideoFrame.from_image(frame)))
         container.mux(stream.encode())

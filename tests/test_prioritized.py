@@ -1,4 +1,5 @@
 import numpy as np
+import psutil
 import pytest
 import torch
 from hypothesis import given, settings
@@ -12,6 +13,12 @@ CPU = torch.device("cpu")
 def draw(sampler, size, oldest, count):
     numbers, weights = sampler.sample(size, torch.tensor(oldest), torch.tensor(count))
     return numbers.numpy(), weights.numpy()
+
+
+def test_room_for_priorities_takes_no_memory_until_it_is_used():
+    before, sampler = psutil.Process().memory_info().rss, PrioritizedSampler()
+    sampler.attach(10**8, CPU)
+    assert psutil.Process().memory_info().rss - before < 10**8
 
 
 def test_after_ten_million_writes_the_proportions_are_right():

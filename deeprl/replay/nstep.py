@@ -1,5 +1,6 @@
 """n-step returns, worked out when a batch is drawn."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -24,7 +25,7 @@ class NStepWindow(Part):
         self._n_schedule = n, min(n, final_n or n), decay_steps
         self._offsets = torch.arange(n, device=device) * storage.lanes
         self._later = self._offsets > 0
-        self.mistakes = torch.zeros(storage.transitions.size, dtype=torch.bool, device=device)
+        self.mistakes = torch.as_tensor(np.zeros(storage.transitions.size, bool), device=device)
 
     def mark_latest(self, mistakes: Tensor | bool) -> None:
         """Say which actions of the step just added were mistakes."""

@@ -10,7 +10,7 @@ import platform
 
 import torch
 
-from benchmarks import checks, commands, deep, family, ladder, robustness, same_work
+from benchmarks import checks, commands, deep, family, ladder, robustness, same_work, untuned
 from deeprl.processes.cores import cores
 
 SECTIONS = {
@@ -19,6 +19,8 @@ SECTIONS = {
     "pong": deep.pong,
     "sticky-pong": deep.sticky_pong,
     "control": deep.control,
+    "untuned": untuned.small,
+    "untuned-large": untuned.large,
     "same-work": same_work.small,
     "same-work-pong": same_work.pong,
     "family-cartpole": family.cartpole,

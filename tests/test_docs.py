@@ -101,6 +101,12 @@ def test_the_config_reference_matches_conf():
     assert page["PAGE"].read_text("utf-8") == page["reference"](), "Run docs/write_reference.py"
 
 
+def test_the_inventorys_least_cost_is_the_published_one():
+    example = runpy.run_path(str(ROOT / "examples" / "inventory.py"))
+    assert example["least_cost"]() == pytest.approx(4.40, abs=0.005)  # Zipkin 2008
+    assert example["cost_of"](lambda states: [0] * len(states)) == pytest.approx(4 * 5)
+
+
 @pytest.mark.filterwarnings("ignore:.*Overriding environment")
 def test_the_learnt_dialogue_manager_beats_the_script(capsys):
     runpy.run_path(str(ROOT / "examples" / "dialogue.py"), run_name="__main__")

@@ -164,10 +164,10 @@ class DrawsFromGlobals(RandomAgent):
 
 def test_global_generators_belong_to_the_run_and_the_callers_are_left_alone(train):
     overrides = f"algo=random algo._target_={__name__}.DrawsFromGlobals env.num_envs=1 log.every=51"
-    before = global_state()
+    before = global_state("cpu")
     whole = train(f"{overrides} steps=300")
     assert deeprl.evaluate(whole, trust="tests").returns == whole.summary["eval_returns"]
-    np.testing.assert_equal(global_state() | {"torch": 0}, before | {"torch": 0})
+    np.testing.assert_equal(global_state("cpu") | {"torch": 0}, before | {"torch": 0})
     assert torch.equal(torch.get_rng_state(), before["torch"])
 
     def draw(_=None):

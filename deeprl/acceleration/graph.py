@@ -1,7 +1,8 @@
 """Record a function's kernels once, then rerun them without its Python."""
 
 import gc
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from numbers import Number
 from typing import Any
 
@@ -25,7 +26,7 @@ class Graph[T]:
 
     A function that cannot be recorded is simply called, and `refusal` says why: it reads a tensor
     in Python, it does not do the same twice, or one of the `components` whose code it runs is a
-    user's and does not say `recordable = True`. `enabled=None` means on a CPU only.
+    user's and does not say `recordable = True`.
     """
 
     def __init__(
@@ -33,12 +34,12 @@ class Graph[T]:
         function: Callable[[], T],
         device: torch.device,
         components: Sequence[Any] = (),
-        enabled: bool | None = True,
+        enabled: bool = True,
     ) -> None:
         self._function, self._device = function, device
         self._components = [x for x in components if getattr(x, "runs_in_graphs", True)]
         self._users_parts = list(filter(is_users, self._components))
-        enabled = device.type == "cpu" if enabled is None else enabled
+        self._stream = torch.cuda.Stream(device) if device.type == "cuda" else None
         self.refusal = None if enabled else _OFF
         self.reset()
 
@@ -68,10 +69,11 @@ class Graph[T]:
             return self._rerun()
         if self.refusal:
             return self._function()
-        if not self._called:  # the first call may set things up
-            self._called, self.refusal = True, _unknown_code(self._components)
-            return self._function()
-        return self._record()
+        with _beside_current(self._stream):  # CUDA must warm up on the stream that it captures
+            if not self._called:  # the first call may set things up
+                self._called, self.refusal = True, _unknown_code(self._components)
+                return self._function()
+            return self._record()
 
     def _record(self) -> T:
         recording = Recording(self._device)
@@ -93,9 +95,10 @@ class Graph[T]:
         gc.collect()  # freeing an earlier graph in mid-capture would void this one
         with torch.cuda.device(self._device):
             graph = torch.cuda.CUDAGraph()
-            for generator in generators:
+            for generator in generators if torch.__version__ < "2.14" else ():
                 graph.register_generator_state(generator)  # or each rerun would repeat its noise
-            with torch.cuda.graph(graph, stream=torch.cuda.Stream()):
+            # Other threads, such as those of a user's environment, may go on using the GPU.
+            with torch.cuda.graph(graph, stream=self._stream, capture_error_mode="thread_local"):
                 result = self._function()
         self._keep([graph.replay], result)
         return self()  # capturing ran nothing
@@ -117,6 +120,21 @@ class Graphs(dict[str, Graph[Any]]):
     def reset(self) -> None:
         for graph in self.values():
             graph.reset()
+
+
+@contextmanager
+def _beside_current(stream: torch.cuda.Stream | None) -> Iterator[None]:
+    """Runs the block on `stream`, in order with the work before and after it."""
+    if stream is None:
+        yield
+        return
+    current = torch.cuda.current_stream(stream.device)
+    stream.wait_stream(current)
+    try:
+        with torch.cuda.stream(stream):
+            yield
+    finally:
+        current.wait_stream(stream)
 
 
 def _unknown_code(components: Sequence[Any]) -> str | None:

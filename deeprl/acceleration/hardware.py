@@ -44,6 +44,22 @@ def torch_threads(threads: int) -> Iterator[None]:
 
 
 @contextmanager
+def computing_on(device: str) -> Iterator[None]:
+    """A GPU becomes the current one, with convolutions that give the same bits every time."""
+    if device == "cpu":
+        yield
+        return
+    cudnn = torch.backends.cudnn
+    before = cudnn.deterministic, cudnn.benchmark
+    cudnn.deterministic, cudnn.benchmark = True, False
+    try:
+        with torch.cuda.device(device):
+            yield
+    finally:
+        cudnn.deterministic, cudnn.benchmark = before
+
+
+@contextmanager
 def torch_defaults() -> Iterator[None]:
     """Sets the caller's no_grad, inference mode, autocast, default dtype and device aside."""
     with ExitStack() as restore:

@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 import torch
 
+from deeprl.parts.transfers import write, zeros
 from deeprl.trees import Tree, leaves, tree_map
 
 _CHUNK_BYTES = 2**24
@@ -40,8 +41,7 @@ class Ring:
     def data(self) -> Tree:
         # Allocated on first use: an agent that is loaded only to act never pays for it.
         def allocate(leaf: np.ndarray) -> torch.Tensor:
-            zeros = np.zeros((self.size, *leaf.shape[1:]), leaf.dtype)
-            return torch.as_tensor(zeros, device=self.device)
+            return zeros((self.size, *leaf.shape[1:]), leaf.dtype, self.device)
 
         return tree_map(allocate, self._example)
 
@@ -57,10 +57,9 @@ class Ring:
         added, start = len(arrays[0]), self.count % self.size
         fits = min(added, self.size - start)
         for column, array in zip(self._columns, arrays, strict=True):
-            values = array if isinstance(column, np.ndarray) else torch.tensor(array)
-            column[start : start + fits] = values[:fits]
+            write(column[start : start + fits], array[:fits])
             if fits < added:
-                column[: added - fits] = values[fits:]
+                write(column[: added - fits], array[fits:])
         self.count += added
 
     def chunks(self, start: int = 0) -> Iterator[tuple[int, Tree]]:

@@ -1,10 +1,10 @@
 """n-step returns, worked out when a batch is drawn."""
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from deeprl.parts import Part, linear
+from deeprl.parts.transfers import write, zeros
 from deeprl.replay.storage import Storage
 from deeprl.types import State
 
@@ -25,13 +25,13 @@ class NStepWindow(Part):
         self._n_schedule = n, min(n, final_n or n), decay_steps
         self._offsets = torch.arange(n, device=device) * storage.lanes
         self._later = self._offsets > 0
-        self.mistakes = torch.as_tensor(np.zeros(storage.transitions.size, bool), device=device)
+        self.mistakes = zeros((storage.transitions.size,), bool, device)
 
     def mark_latest(self, mistakes: Tensor | bool) -> None:
         """Say which actions of the step just added were mistakes."""
         lanes = self._storage.lanes
         first = (self._storage.transitions.count - lanes) % len(self.mistakes)
-        self.mistakes[first : first + lanes] = torch.as_tensor(mistakes)
+        write(self.mistakes[first : first + lanes], mistakes)
 
     def mark(self, numbers: Tensor, mistakes: Tensor) -> None:
         places = numbers % len(self.mistakes)

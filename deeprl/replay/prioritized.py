@@ -2,11 +2,11 @@
 
 from math import isqrt
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from deeprl.parts.schedules import linear
+from deeprl.parts.transfers import zeros
 from deeprl.replay.samplers import Sampler
 from deeprl.types import Positive, Share, State, Steps
 
@@ -35,8 +35,7 @@ class PrioritizedSampler(Sampler):
         # A draw reads all the sums once a batch, and one block for each sample.
         self._width = max(8, isqrt(capacity // 128))
         blocks = -(-capacity // self._width)
-        # NumPy's zeros take no memory until written, so too large a buffer can still be refused.
-        self._blocks = torch.as_tensor(np.zeros((blocks, self._width)), device=device)
+        self._blocks = zeros((blocks, self._width), float, device)
         self._mass, self._sums = self._blocks.view(-1), self._blocks.new_zeros(blocks)
         self._largest = self._sums.new_ones(())
         self._beta = self._sums.new_full((), self._beta_schedule[0])

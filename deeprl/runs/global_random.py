@@ -17,27 +17,32 @@ from deeprl.types import State
 @contextmanager
 def seeded_globals(seed: int) -> Iterator[None]:
     """Seeds the generators for the block, and afterwards puts them back as they were."""
-    with torch.random.fork_rng(devices=[]), ExitStack() as restore:
+    with ExitStack() as restore:
+        # CUDA's are there only once a GPU is in use.
+        for generator in torch.default_generator, *torch.cuda.default_generators:
+            restore.callback(generator.set_state, generator.get_state())
+            generator.manual_seed(seed)
         restore.callback(random.setstate, random.getstate())
         restore.callback(np.random.set_state, np.random.get_state(legacy=False))
         restore.callback(set_bit_generator, get_bit_generator())  # it may be of another kind
         random.seed(derive_seed(seed, "python"))
         set_bit_generator(np.random.MT19937(derive_seed(seed, "numpy")))
-        torch.default_generator.manual_seed(seed)
         yield
 
 
-def global_state() -> State:
+def global_state(device: str) -> State:
     name, key, *rest = np.random.get_state()
     return {
         "python": random.getstate(),
         "numpy": (name, np.asarray(key, np.int64), *rest),
         "torch": torch.get_rng_state(),
-    }
+    } | ({} if device == "cpu" else {"cuda": torch.cuda.get_rng_state(device)})
 
 
-def set_global_state(state: State) -> None:
-    state = global_state() | state  # format 1 stored only some of them
+def set_global_state(state: State, device: str) -> None:
+    state = global_state(device) | state  # a CPU's run lacks CUDA's, and format 1 lacks more
     random.setstate(state["python"])
     np.random.set_state(state["numpy"])
     torch.set_rng_state(state["torch"])
+    if device != "cpu":
+        torch.cuda.set_rng_state(state["cuda"], device)

@@ -8,7 +8,7 @@ from typing import Any
 
 from hydra.core.override_parser.types import Override
 
-from deeprl.acceleration.hardware import torch_defaults, torch_threads
+from deeprl.acceleration.hardware import computing_on, torch_defaults, torch_threads
 from deeprl.agents import Agent
 from deeprl.config import catalog
 from deeprl.config.changes import amend, is_made_in_python
@@ -177,6 +177,7 @@ def _refuse_to_start_over(folder: RunFolder) -> None:
 def _set_up(settings: Settings) -> Iterator[tuple[Envs, Agent, Callable[[], None]]]:
     """The environments, the agent, and a function that closes the former if they are open."""
     with (
+        computing_on(settings.device),
         torch_threads(int(settings.threads)),
         seeded_globals(derive_seed(settings.seed, "global")),
         ExitStack() as opened,

@@ -64,7 +64,7 @@ class Training:
             self._begin_new_episodes()
         self._monitor.load_state_dict(state)
         self._run.clock.add(state["seconds"])
-        set_global_state(state["global_random"])
+        set_global_state(state["global_random"], self._run.settings.device)
         self._inspection.refuse_divergence()  # to learn that its values were finite here
 
     def _begin(self) -> None:
@@ -144,7 +144,7 @@ class Training:
                 "envs": run.envs.state_dict(),
                 **self._monitor.state_dict(),
                 "seconds": run.clock.seconds(),
-                "global_random": global_state(),
+                "global_random": global_state(run.settings.device),
             }
         )
         self._set_next_save()

@@ -19,6 +19,10 @@ def pytest_collection_finish():
         gc.set_threshold(20_000)
 
 
+def pytest_unconfigure():
+    gc.unfreeze()  # or Triton reports its frozen objects as leaks
+
+
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

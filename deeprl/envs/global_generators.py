@@ -31,7 +31,7 @@ def _fields(instance: object, kind: type) -> memoryview:
 def _spare_normal(instance: np.random.RandomState) -> memoryview:
     """Where NumPy keeps the second of a pair of normal draws: a flag, then the number."""
     marked, marker = np.random.RandomState(0), 0.123456789
-    marked.set_state((*marked.get_state(legacy=True)[:3], 1, marker))  # type: ignore[arg-type, index]
+    marked.set_state((*marked.get_state(legacy=True)[:3], 1, marker))
     start = bytes(_fields(marked, type(marked))).index(struct.pack("d", marker))
     return _fields(instance, type(marked))[start - 8 : start + 8]
 

@@ -36,7 +36,7 @@ class ConvEncoder(Encoder):
         super().__init__()
         self.input = patches
         self.convolutions = nn.Sequential(*convolutions)
-        self.convolutions.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.convolutions.to(memory_format=torch.channels_last)
         with torch.no_grad():
             blank = torch.zeros(1, patches.channels, patches.height, patches.width)
             inputs = self.convolutions(blank).numel()

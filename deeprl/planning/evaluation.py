@@ -74,7 +74,8 @@ def _probabilities(mdp: MDP, policy: PolicyLike) -> np.ndarray:
         raise UserError(f"{pair_name(mdp.states[state], action)} is not allowed.")
     total = _state_sum(mdp, pi)
     if (wrong := ~mdp.ends & (~np.isclose(total, 1) | mdp.state_max(pi < 0))).any():
-        raise UserError(f"The policy has no valid choice in state {mdp.states[wrong.argmax()]!r}.")
+        name = mdp.states[int(wrong.argmax())]
+        raise UserError(f"The policy has no valid choice in state {name!r}.")
     return pi / total[mdp.pair_state]
 
 

@@ -73,7 +73,7 @@ class MDP:
         if not (abs(self.start.sum() - 1) <= _TOLERANCE and self.start.min() >= 0):
             raise UserError(f"The start probabilities sum to {self.start.sum():.7g}, not 1.")
         if (over := self.ends & (self.start > 0)).any():
-            raise UserError(f"The start state {self.states[over.argmax()]!r} is an end state.")
+            raise UserError(f"The start state {self.states[int(over.argmax())]!r} is an end state.")
 
     @classmethod
     def from_outcomes(

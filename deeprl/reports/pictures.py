@@ -154,9 +154,9 @@ def _values_and_actions(agent: Agent, mdp: "MDP") -> tuple[np.ndarray, list[str]
     # In batches, since a network one-hot encodes each state.
     live = np.flatnonzero(~mdp.ends)
     for states in np.array_split(live, 1 + len(live) // 256):
-        choices = agent.best_actions(states, np.array([mdp.mask(s) for s in states], bool))
+        choices = agent.best_actions(states, np.array([mdp.mask(int(s)) for s in states], bool))
         values[states] = agent.q_values(states)[np.arange(len(states)), choices]
-        for state, choice in zip(states, choices, strict=True):
+        for state, choice in zip(states.tolist(), choices, strict=True):
             names[state] = str(mdp.action_name(state, choice))
     return values, names
 

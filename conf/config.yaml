@@ -26,6 +26,7 @@ env:
   single_copy: auto # whether only one copy of the environment can be open at a time; auto tries it out
   clip_rewards: true # Atari: learn from the sign of each reward
   life_loss_terminates: false # Atari: learn as if a lost life ended the episode
+  fire_to_serve: false # Atari, where it is true: FIRE replaces the first action of each life
 
 eval:
   episodes: 20 # in each evaluation

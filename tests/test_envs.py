@@ -54,6 +54,15 @@ def test_scores_are_raw_and_of_whole_games_whatever_the_learner_sees():
     assert episode.length == len(game)
 
 
+def test_breakout_serves_in_several_ways_and_after_each_lost_life():
+    envs = make_envs("BreakoutNoFrameskip-v4", 6)
+    steps = [envs.step(np.zeros(6, int)) for _ in range(200)]
+    below_bricks = np.array([step.next_observation[:, -1, 45:72, 5:79] for step in steps[:10]])
+    first_columns = {np.nonzero(below_bricks[:, slot])[2][0] // 8 for slot in range(6)}
+    assert len(first_columns) > 1
+    assert any(step.finished for step in steps)  # all five balls were served, with no FIRE of ours
+
+
 def test_an_id_decides_whether_actions_stick():
     def frames(id, **kwargs):
         return [step.next_observation for step in random_steps(make_envs(id, kwargs=kwargs), 100)]

@@ -17,7 +17,7 @@ BOOKKEEPING = {"run_dir", "files", "overrides", "format_version", "env.kwargs.nu
 
 def is_harmless(key: str) -> bool:
     """Whether a key or an override changes only how a run is logged, saved or sped up."""
-    return re.split("[.=]", key)[0] in ("log", "checkpoint", "threads", "graphs")
+    return re.split("[.=]", key)[0] in ("log", "checkpoint", "device", "threads", "graphs")
 
 
 class Section(Struct, kw_only=True, forbid_unknown_fields=True):
@@ -38,6 +38,7 @@ class EnvSettings(Section):
     num_envs: Annotated[int, Meta(ge=1, le=65_536)]
     clip_rewards: bool
     life_loss_terminates: bool
+    fire_to_serve: bool = False
     path: str | None = None
     wrappers: list[str | dict[str, Any]] = msgspec.field(default_factory=list)
     frame_stack: Annotated[int, Meta(ge=1, le=1024)] | None = None

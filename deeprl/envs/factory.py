@@ -30,6 +30,7 @@ def make_envs(
     threads: int = 1,
     clip_rewards: bool = True,
     life_loss_terminates: bool = False,
+    fire_to_serve: bool = True,
     fallback_time_limit: int | None = None,
     fewer_if_needed: bool = False,
     render: bool = False,
@@ -52,6 +53,7 @@ def make_envs(
         threads: The number of threads of the Atari emulator.
         clip_rewards: On Atari, whether the agent learns from the signs of the rewards.
         life_loss_terminates: On Atari, whether the agent sees a lost life as an episode's end.
+        fire_to_serve: On Atari, whether FIRE replaces the first action of each life.
         fallback_time_limit: The time limit for an environment that has none of its own.
         fewer_if_needed: If only one copy can be open, make one rather than raise an error.
         render: Whether environments that can draw themselves should do so as arrays.
@@ -73,6 +75,7 @@ def make_envs(
                 threads=threads,
                 clip_rewards=clip_rewards,
                 life_loss_terminates=life_loss_terminates,
+                fire_to_serve=fire_to_serve,
             )
         blueprint = Blueprint(
             id, kwargs, wrappers, frame_stack, action_bins, masks, construction_seed

@@ -42,7 +42,9 @@ def task_of(settings: Settings) -> Task:
 def open_envs(settings: Settings, num_envs: int, seed: int, **options: Any) -> Envs:
     env = settings.env
     options |= {"threads": cores(), "construction_seed": settings.seed}
-    return make_envs(env.id, num_envs, seed, **env.shaping, **options)
+    return make_envs(
+        env.id, num_envs, seed, fire_to_serve=env.fire_to_serve, **env.shaping, **options
+    )
 
 
 def _agent(settings: Settings, task: Task, **context: Any) -> Agent:

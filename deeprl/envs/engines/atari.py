@@ -14,10 +14,11 @@ from deeprl.types import Task
 
 
 class AtariEnvs(Envs):
-    """Stacks of 84x84 grey frames, with no-op starts and FIRE on reset.
+    """Stacks of 84x84 grey frames, with no-op starts.
 
     Scores are always raw and of whole games. `clip_rewards` and `life_loss_terminates` change
-    only what the learner sees. `options` go to `AtariVectorEnv`.
+    only what the learner sees. With `fire_to_serve`, FIRE replaces the first action of each life.
+    `options` go to `AtariVectorEnv`.
     """
 
     # A seeded reset reloads the cartridge, which takes as long as 400 steps.
@@ -34,7 +35,11 @@ class AtariEnvs(Envs):
         threads: int = 1,
         clip_rewards: bool = True,
         life_loss_terminates: bool = False,
+        fire_to_serve: bool = True,
     ) -> None:
+        serves = fire_to_serve and options.get("use_fire_reset", True)
+        if serves:  # the emulator fires before the no-ops, which makes every serve the same
+            options = options | {"use_fire_reset": False}
         self._clip_rewards, self._life_loss_terminates = clip_rewards, life_loss_terminates
         ALEInterface.setLoggerMode(LoggerMode.Error)
         # The emulator's own clipping hides the score, and its episodic_life restarts the game.
@@ -47,6 +52,9 @@ class AtariEnvs(Envs):
             **options,
         )
         self._time_limit = options["max_num_frames_per_episode"]
+        names = self.action_names
+        self._serve = names.index("FIRE") if serves and "FIRE" in names else None
+        self._new_life = np.zeros(num_envs, bool)
         super().__init__([num_envs], seed)
 
     @property
@@ -58,6 +66,8 @@ class AtariEnvs(Envs):
         if actions.min() < 0 or actions.max() >= self.task.actions:
             raise UserError(f"Actions must lie in 0..{self.task.actions - 1}, not {actions}.")
         super().send(actions)
+        if self._serve is not None:
+            actions = np.where(self._new_life, self._serve, actions)
         self._emulator.send(actions)
 
     def _open(self) -> None:
@@ -76,9 +86,10 @@ class AtariEnvs(Envs):
         if ended:
             reached = observation.copy()
             reached[over] = info["final_obs"][over]  # its other rows are stale
+        lost_life = ~over & (info["lives"] < self._lives)
         if self._life_loss_terminates:
-            terminated = terminated | (~over & (info["lives"] < self._lives))
-        self._lives = info["lives"]
+            terminated = terminated | lost_life
+        self._lives, self._new_life = info["lives"], over | lost_life
         return RawStep(
             (reached, None),
             (np.sign(score) if self._clip_rewards else score).astype(np.float64),
@@ -94,5 +105,5 @@ class AtariEnvs(Envs):
         observation, info = self._emulator.reset(
             seed=np.array([seeds[slot] for slot in sorted(seeds)]), options={"reset_mask": chosen}
         )
-        self._lives = info["lives"]
+        self._lives, self._new_life = info["lives"], self._new_life | chosen
         return observation, None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
 from itertools import islice
 from math import ceil
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -47,8 +47,9 @@ class RenderedEpisodes:
         self.episodes: list[Episode] = []
         self._screen: AtariEnvs | None = None
         env, spec, shaping = settings.env, find_spec(settings.env.id), settings.env.shaping
+        serving: dict[str, Any] = {"fire_to_serve": env.fire_to_serve}
         self.envs = make_envs(
-            env.id, 1, seed, render=True, construction_seed=settings.seed, **shaping
+            env.id, 1, seed, render=True, construction_seed=settings.seed, **shaping, **serving
         )
         with ExitStack() as opened:
             opened.callback(self.envs.close)
@@ -56,7 +57,7 @@ class RenderedEpisodes:
                 # The emulator cannot draw. A second one, fed the same seed and actions, can
                 # observe in full colour.
                 options = emulator_options(spec, shaping["kwargs"])
-                screen = AtariEnvs(spec.kwargs["game"], 1, seed, options=options | _ATARI_SCREEN)
+                screen = AtariEnvs(spec.kwargs["game"], 1, seed, options | _ATARI_SCREEN, **serving)
                 self._screen = opened.enter_context(closing(screen))
                 self.rate = _ATARI_FRAMES_PER_SECOND / options["frameskip"]
                 self.action_names = screen.action_names

@@ -8,9 +8,9 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from deeprl.acceleration import hardware
 from deeprl.commands.cli import main
 from deeprl.errors import NotFiniteError
+from deeprl.processes import cores
 from deeprl.runs.checkpoints import Checkpoints
 from tests.helpers import composed
 
@@ -108,10 +108,30 @@ def test_a_containers_memory_limit_counts(monkeypatch, tmp_path, capsys, members
     (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
     (tmp_path / file).write_text("100000000\n")
     (tmp_path / "own").write_text(membership)
-    monkeypatch.setattr(hardware, "_CGROUPS", tmp_path)
-    monkeypatch.setattr(hardware, "_OWN_CGROUPS", tmp_path / "own")
+    monkeypatch.setattr(cores, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(cores, "_OWN_CGROUPS", tmp_path / "own")
     assert main(["train", "env=pong", "env.num_envs=1", "device=cpu"]) == 1
     assert "memory is 100.0 MB" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("membership", "files", "expected"),
+    [
+        ("0::/job/step", {"job/cpu.max": "250000 100000", "job/step/cpu.max": "max 100000"}, 3),
+        ("3:cpu:/", {"cpu/cpu.cfs_quota_us": "50000", "cpu/cpu.cfs_period_us": "100000"}, 1),
+        ("3:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 64),
+    ],
+)
+def test_a_containers_cpu_quota_counts(monkeypatch, tmp_path, membership, files, expected):
+    for name, text in (files | {"own": membership}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{text}\n")
+    monkeypatch.setattr(cores, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(cores, "_OWN_CGROUPS", tmp_path / "own")
+    monkeypatch.setattr("psutil.cpu_count", lambda logical: 64)
+    monkeypatch.setattr("psutil.Process.cpu_affinity", lambda _: range(64), raising=False)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    assert cores.cores() == expected
 
 
 def test_free_disk_is_checked_first(monkeypatch, capsys):

@@ -8,7 +8,7 @@ from torch.utils._pytree import tree_leaves
 import deeprl
 from deeprl.acceleration.recording import Recording
 from deeprl.runs.assembly import training_agent, training_envs
-from tests.helpers import NETWORK_CASES, briefly, trained_briefly
+from tests.helpers import NETWORK_CASES, briefly, outcome, trained_briefly
 
 META = torch.device("meta")
 
@@ -107,7 +107,8 @@ def test_a_replay_on_the_host_feeds_a_gpu(train, monkeypatch):
 @on_cuda
 @pytest.mark.parametrize("overrides", ["algo=rainbow", "algo=iqn env=taxi", "algo=pqn", "env=pong"])
 def test_a_gpu_run_resumes_and_loads_on_a_cpu(train, overrides):
-    run = train(f"{overrides} device=auto graphs=true steps=3200 eval.episodes=1")
+    few = "env.num_envs=8 algo.update_every=128"
+    run = train(f"{overrides} {few} device=cuda steps=3200 eval.episodes=1")
     assert run.summary["device"] == "cuda"
     on_cpu, on_gpu = deeprl.load(run), deeprl.load(run, device="cuda")
     observation = on_cpu.task.observation_space.sample()
@@ -116,6 +117,30 @@ def test_a_gpu_run_resumes_and_loads_on_a_cpu(train, overrides):
     )
     assert deeprl.train(resume=run, steps=4480).summary["steps"] == 4480
     assert deeprl.train(resume=run, steps=5760, device="cpu").summary["steps"] == 5760
+
+
+@on_cuda
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        *(f"algo={name}" for name in ("dqn", "iqn", "pqn", "rainbow")),
+        "algo.encoder._target_=tests.probes.WithDropout",
+        "env=pong env.num_envs=4 algo.update_every=16",
+    ],
+)
+def test_a_gpu_run_resumes_exactly(train, overrides):
+    def interrupt(progress):
+        if progress.step > 1_500:
+            raise KeyError
+
+    common = f"{overrides} device=cuda steps=3200 eval.episodes=1"
+    with pytest.raises(KeyError):
+        train(common, run_dir="stopped", callbacks=[interrupt])
+    before = torch.cuda.get_rng_state()
+    assert outcome(deeprl.train(resume="stopped", trust="tests").path) == outcome(
+        train(common).path
+    )
+    assert torch.equal(torch.cuda.get_rng_state(), before)
 
 
 @on_cuda

@@ -50,7 +50,7 @@ def test_a_sweep_equals_single_runs_and_finishes_only_what_is_missing(train, cap
     before, touched = [outcome(run) for run in sweep.runs], (kept / "summary.json").stat().st_mtime
     shutil.rmtree(lost)
     (cut / "summary.json").unlink()
-    deeprl.sweep(*GRID, run_dir="my sweep", jobs=1)
+    deeprl.sweep(*GRID, "device=auto", run_dir="my sweep", jobs=1)  # the device may change
     assert "2 of 4 runs to train" in capsys.readouterr().out
     assert [outcome(run) for run in sweep.runs] == before
     assert (kept / "summary.json").stat().st_mtime == touched

@@ -1,36 +1,61 @@
-"""The machine's devices and memory, and torch's global modes."""
+"""The machine's devices, and torch's global modes."""
 
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from math import ceil
 
-import psutil
 import torch
 
 from deeprl.errors import UserError
+from deeprl.processes.cores import place_among_runs, runs_at_once
 
-_CGROUPS, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+# The rest is for networks, batches and CUDA itself.
+_SHARE_FOR_REPLAY = 0.8
 
 
 def resolve_device(name: str) -> str:
-    if name == "auto":
-        return "cuda" if torch.cuda.is_available() else "cpu"
+    """`auto` is a GPU, if one works. The runs of a sweep take the GPUs in turn."""
     if name == "mps":
         raise UserError("Apple GPUs lack the float64 that statistics need. Use device=cpu.")
-    if not re.fullmatch(r"cpu|cuda(:(0|[1-9][0-9]?))?", name):
+    if not re.fullmatch(r"auto|cpu|cuda(:(0|[1-9][0-9]?))?", name):
         raise UserError(f"device={name} is not valid. Use auto, cpu, cuda or cuda:N.")
-    if name != "cpu" and (torch.device(name).index or 0) >= (found := torch.cuda.device_count()):
+    if name == "cpu":
+        return name
+    found = torch.cuda.device_count()
+    if name == "auto":
+        gpus = [f"cuda:{(place_among_runs() + i) % found}".removesuffix(":0") for i in range(found)]
+        return next((gpu for gpu in gpus if _failure_on(gpu) is None), "cpu")
+    if (torch.device(name).index or 0) >= found:
         raise UserError(
             f"device={name} is not here: torch {torch.__version__} finds {found} CUDA devices. "
             "Use device=cpu, or install a CUDA build of torch."
         )
+    if (failure := _failure_on(name)) is not None:
+        raise UserError(
+            f"torch {torch.__version__} cannot compute on device={name}: {failure}\n"
+            "Use device=cpu, or install a build of torch that suits this GPU and its driver."
+        )
     return name
 
 
-def memory_bytes() -> int:
-    """The machine's memory, or a container's or cluster job's share of it."""
-    return min([psutil.virtual_memory().total, *_cgroup_memory_limits()])
+def _failure_on(gpu: str) -> str | None:
+    """A GPU that torch lists may still be full, or of a kind that torch has no kernels for."""
+    try:
+        torch.ones((), device=gpu).item()
+    except RuntimeError as error:
+        return str(error).partition("\n")[0]
+    return None
+
+
+def fits_on(device: torch.device | str, size_bytes: int) -> bool:
+    """Whether replay of this size is kept on the device. If not, it stays on the host."""
+    if torch.device(device).type != "cuda":
+        return True
+    free, total = torch.cuda.mem_get_info(device)
+    cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    share = total / ceil(runs_at_once() / torch.cuda.device_count())
+    return size_bytes <= _SHARE_FOR_REPLAY * min(free + cached, share)
 
 
 @contextmanager
@@ -75,15 +100,3 @@ def torch_defaults() -> Iterator[None]:
         restore.callback(torch.set_default_dtype, torch.get_default_dtype())
         torch.set_default_dtype(torch.float32)
         yield
-
-
-def _cgroup_memory_limits() -> Iterator[int]:
-    """The limits on this process's control group and those above it, in version 1 or 2."""
-    for line in _OWN_CGROUPS.read_text().splitlines() if _OWN_CGROUPS.exists() else ():
-        _, controllers, name = line.split(":", 2)
-        group = Path(name.lstrip("/"))
-        for level in group, *group.parents:
-            for file in "memory.max", "memory.limit_in_bytes":
-                path = _CGROUPS / controllers / level / file
-                if path.exists() and (text := path.read_text().strip()).isdigit():
-                    yield int(text)

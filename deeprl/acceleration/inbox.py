@@ -5,11 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from deeprl.processes.cores import runs_at_once
 from deeprl.trees import Tree, leaves, leaves_like, tree_map
-
-# The rest is for networks, batches and CUDA itself.
-_SHARE_FOR_REPLAY = 0.8
 
 
 class Inbox:
@@ -45,11 +41,3 @@ class Inbox:
         self._staged = leaves(staged)
         self._views = [tensor.numpy() for tensor in self._staged]
         self.tensors = tree_map(lambda tensor: tensor.to(self.device), staged)
-
-
-def fits_on(device: torch.device | str, size_bytes: int) -> bool:
-    """Whether replay of this size is kept on the device. If not, it stays on the host."""
-    if torch.device(device).type != "cuda":
-        return True
-    ours = torch.cuda.get_device_properties(device).total_memory / runs_at_once()
-    return size_bytes <= _SHARE_FOR_REPLAY * ours

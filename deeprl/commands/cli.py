@@ -84,7 +84,7 @@ def _parser() -> argparse.ArgumentParser:
     listing = command("list", "show the algorithms, environments and parts")
     for add in train, search:
         add("words", nargs="*", metavar="KEY=VALUE", help="Hydra overrides")
-        add("--jobs", type=int, help="runs at a time; default: one for each core")
+        add("--jobs", type=int, help="runs at a time; default: one a core, or two a GPU")
     for add in train, search, listing:
         add("--config-dir", metavar="DIR", help="a folder of your own config files")
     for add in evaluate, play, export:

@@ -11,6 +11,7 @@ from deeprl.config.overrides import from_keywords, parse, take
 from deeprl.config.settings import checked
 from deeprl.errors import UserError, require_extra
 from deeprl.sweeps.folder import claimed, has_runs, sweep_folder
+from deeprl.sweeps.gpus import runs_for_gpus
 from deeprl.sweeps.jobs import Job
 from deeprl.sweeps.pool import run_jobs
 from deeprl.types import Count
@@ -44,7 +45,7 @@ def search(
             `key=a,b,c` are searched over.
         trials: The number of trials in all, including those that `run_dir` already holds.
         config_dir: A folder of your own config files.
-        jobs: The number of trials at a time. The default is one for each core.
+        jobs: The number of trials at a time. The default is one for each core, or two for each GPU.
         settings: More settings, as keywords.
     """
     trials = checked(trials, Count, "trials")
@@ -68,7 +69,8 @@ def search(
         left = max(0, trials - studies.retry_stopped_trials(study))
         print(f"{folder}: {left} of {trials} trials to run", flush=True)
         work = [("a trial", partial(studies.run_trial, base, space))] * left
-        for number, result in enumerate(run_jobs(work, jobs), start=1):
+        at_once = runs_for_gpus([base]) if jobs is None else jobs
+        for number, result in enumerate(run_jobs(work, at_once), start=1):
             print(f"[{number}/{left}] {result}", flush=True)
     if not any(trial.state.name == "COMPLETE" for trial in study.trials):
         raise UserError("No trial of the search completed.")

@@ -9,6 +9,7 @@ from deeprl.config.overrides import from_keywords, parse, swept_values, take
 from deeprl.errors import UserError
 from deeprl.runs import layout
 from deeprl.sweeps.folder import claimed, sweep_folder
+from deeprl.sweeps.gpus import runs_for_gpus
 from deeprl.sweeps.jobs import Job, grid_jobs
 from deeprl.sweeps.pool import run_jobs
 
@@ -43,7 +44,7 @@ def sweep(
     Args:
         overrides: Settings as on the command line. `key=a,b` and `key=range(n)` are swept over.
         config_dir: A folder of your own config files.
-        jobs: The number of runs at a time. The default is one for each core.
+        jobs: The number of runs at a time. The default is one for each core, or two for each GPU.
         settings: More settings, as keywords.
     """
     if callable(settings.get("env")):
@@ -70,7 +71,8 @@ def sweep(
         if launch is not None and missing:
             results = launch(missing)
         else:
-            results = run_jobs([(job.folder.name, job) for job in missing], jobs)
+            at_once = runs_for_gpus(missing) if jobs is None else jobs
+            results = run_jobs([(job.folder.name, job) for job in missing], at_once)
         failures: dict[str, str] = {}
         for number, result in enumerate(results, start=1):
             repeated = result.error != "stopped" and result.error in failures.values()

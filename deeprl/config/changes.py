@@ -18,7 +18,7 @@ from deeprl.envs.functions import PREFIX, id_of
 from deeprl.errors import UserError, suggest
 
 # Besides the harmless settings, a resumed run may change these.
-_CHANGEABLE = {"steps", "device", "precision", "eval"}
+_CHANGEABLE = {"steps", "precision", "eval"}
 
 
 def amend(settings: Settings, overrides: list[Override], run: str) -> Settings:

@@ -1,6 +1,7 @@
 """Handing a sweep's jobs to one of Hydra's launchers."""
 
 import os
+import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.metadata import distributions
@@ -59,4 +60,10 @@ def _require_plugin(name: str) -> None:
 
 
 def _run_job(jobs: Sequence[Callable[[], Any]], config: Any) -> Any:
+    if (ray := sys.modules.get("ray")) and ray.is_initialized() and _is_task_without_gpu(ray):
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""  # Ray lets it see those of other tasks
     return jobs[config.job]()
+
+
+def _is_task_without_gpu(ray: Any) -> bool:
+    return ray.get_runtime_context().get_task_id() is not None and not ray.get_gpu_ids()

@@ -26,7 +26,8 @@ from deeprl.runs.evaluation import check_fit, check_numbering, functions_forgott
 from deeprl.runs.files import config_text, config_version, locked
 from deeprl.runs.folder import RunFolder, new_folder
 from deeprl.runs.global_random import seeded_globals
-from deeprl.runs.preflight import check_budget, check_disk, check_memory, resolve_hardware
+from deeprl.runs.hardware_choices import resolve_hardware, resolve_resumed
+from deeprl.runs.preflight import check_budget, check_disk, check_memory
 from deeprl.runs.run import ActiveRun, Callback, Run, Stopwatch
 from deeprl.runs.training import Training
 from deeprl.runs.trust import refuse_internals, trusted_settings
@@ -76,7 +77,9 @@ def train(
                 register(held_out, eval_factory)
             elif eval_factory is not None:
                 parsed += parse([f"eval.env.id={id_of(eval_factory)}"])
-            return _resume(folder, amend(stored, parsed, run), callbacks)
+            given = [override.key_or_group for override in parsed]
+            amended = resolve_resumed(amend(stored, parsed, run), stored.device, given)
+            return _resume(folder, amended, callbacks)
 
     if factory is not None:
         parsed += parse(["env=gym", f"env.id={id_of(factory)}"])
@@ -97,7 +100,7 @@ def _able_algorithms(overrides: list[Override], config_dir: catalog.ConfigDir) -
     able = []
     for name in catalog.options("algo", config_dir):
         with suppress(UserError):
-            trial = parse([f"algo={name}", "env.num_envs=1", "env.workers=0"])
+            trial = parse([f"algo={name}", "env.num_envs=1", "env.workers=0", "device=cpu"])
             settings = compose(of_env + trial, config_dir)
             with closing(training_envs(settings)) as envs:
                 training_agent(resolve_hardware(settings), envs)
@@ -127,7 +130,6 @@ def _start(settings: Settings, callbacks: Sequence[Callback]) -> Run:
 def _resume(folder: RunFolder, settings: Settings, callbacks: Sequence[Callback]) -> Run:
     """Continue the run in `folder`, which is locked. `settings` have the user's changes."""
     clock, checkpoints = Stopwatch(), Checkpoints(folder.checkpoint)
-    settings = resolve_hardware(settings)
     config_text(settings)
     summary = folder.read_summary() if folder.summary.exists() else None
     if summary is not None and 0 <= summary["steps"] - settings.steps < settings.env.num_envs:

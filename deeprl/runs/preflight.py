@@ -1,46 +1,21 @@
-"""Fitting a run to this machine: choices and checks that come before its folder is touched."""
+"""Checks that a run fits this machine, which come before its folder is touched."""
 
 import shutil
 from pathlib import Path
 
-import torch
-from msgspec.structs import replace
 from rich.filesize import decimal
 
 from deeprl.acceleration import fits_on
-from deeprl.acceleration.hardware import memory_bytes, resolve_device
 from deeprl.agents import Agent
 from deeprl.config.settings import Settings
 from deeprl.errors import UserError
 from deeprl.networks.convolutional import SHRINK_IMAGES
-from deeprl.processes.cores import cores, runs_at_once
+from deeprl.processes.cores import memory_bytes, runs_at_once
 from deeprl.runs import layout
 
 _DISK_RESERVE_BYTES = 50_000_000
 # Frames of eight games shrank 23 to 155 times in a checkpoint.
 _ATARI_COMPRESSION = 10
-
-
-def resolve_hardware(settings: Settings) -> Settings:
-    """The settings with each `auto` replaced by a choice, from the hardware and never by timing."""
-    device = resolve_device(settings.device)
-    pixels = settings.suite in ("image", "mixed", "atari")
-    precision, threads = settings.precision, settings.threads
-    if precision == "auto":
-        # Without these instructions bfloat16 is emulated, and slower than float32.
-        native = pixels and device == "cpu" and torch.cpu._is_avx512_bf16_supported()
-        precision = "bfloat16" if native else "float32"
-    if threads == "auto":
-        # Small layers lose more to handing work over than they gain.
-        threads = min(cores(), 8) if pixels and device == "cpu" else 1
-    # With images on a CPU, the copies that a replay adds cost more than the Python it saves.
-    graphs = device != "cpu" or not pixels if settings.graphs == "auto" else settings.graphs
-    env = settings.env
-    if env.workers == "auto":
-        # Handing a step over costs about as much as stepping a few small environments.
-        env = replace(env, workers=int(cores() > 1 and env.num_envs >= 16))
-    choices = {"device": device, "precision": precision, "threads": threads, "graphs": graphs}
-    return replace(settings, env=env, **choices)
 
 
 def check_budget(settings: Settings) -> None:

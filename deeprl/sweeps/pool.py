@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
+from functools import partial
+from itertools import cycle
 from typing import Any
 
 from deeprl.config.settings import checked
@@ -30,6 +32,7 @@ def run_jobs(
     if not count:
         return
     share = {"OMP_NUM_THREADS": str(max(1, cores() // count)), "DEEPRL_JOBS": str(count)}
+    start, places = partial(Remote, _JOB_MODULE, _SECONDS_TO_SAVE, **share), cycle(range(count))
     waiting, interrupts = list(jobs)[::-1], Interrupts()
     running: dict[Future[Any], tuple[str, Remote]] = {}
     idle: list[Remote] = []
@@ -40,7 +43,7 @@ def run_jobs(
         while running or (waiting and not interrupts.pending):
             while waiting and len(running) < count and not interrupts.pending:
                 name, job = waiting.pop()
-                remote = idle.pop() if idle else Remote(_JOB_MODULE, _SECONDS_TO_SAVE, **share)
+                remote = idle.pop() if idle else start(DEEPRL_JOB=str(next(places)))
                 remote.ask(job)
                 running[threads.submit(remote.answer)] = name, remote
             if interrupts.pending and not stopping:

@@ -33,7 +33,7 @@ def refuse_changes(folder: Path, config_dir: str | None, needed: Collection[Path
             _refuse_other_mdp(run, stored, composed[kind])
             continue
         try:
-            composed[kind] = _compose(stored.overrides, config_dir)
+            composed[kind] = compose_job(stored.overrides, config_dir)
         except UserError:
             if needed is None or run in needed:
                 raise
@@ -43,7 +43,7 @@ def refuse_changes(folder: Path, config_dir: str | None, needed: Collection[Path
 
 def resume_arguments(run: Path, overrides: list[str], config_dir: str | None) -> dict[str, Any]:
     """The arguments of `train` that finish a stored run, if it is the one that is asked for."""
-    wanted = _compose(overrides, config_dir)
+    wanted = compose_job(overrides, config_dir)
     _refuse_other_settings(run, RunFolder(run).read_settings(), wanted)
     # An `auto` keeps the stored choice, on which exact results depend.
     flat = flatten(msgspec.to_builtins(wanted))
@@ -52,7 +52,7 @@ def resume_arguments(run: Path, overrides: list[str], config_dir: str | None) ->
     return harmless | {"resume": run, "trust": foreign_packages(wanted), "log.quiet": True}
 
 
-def _compose(lines: list[str], config_dir: str | None) -> Settings:
+def compose_job(lines: list[str], config_dir: str | None) -> Settings:
     overrides = parse(lines)
     take(overrides, "trust")
     return compose(overrides, config_dir)

@@ -1,5 +1,6 @@
 """`deeprl export` and `deeprl.export`: a stored agent as an ONNX model."""
 
+import gc
 import logging
 import os
 import warnings
@@ -86,6 +87,7 @@ def export(
 def main(**options: Any) -> None:
     with tuned_process():  # the exporter imports as it goes
         inputs = export(**options)
+    gc.unfreeze()  # or Triton, which it imports, reports its objects as leaks at exit
     for name, form in inputs.items():
         print(f"input {name}: {form}")
     print(f"wrote {options['out']}, with the outputs action and q_values")

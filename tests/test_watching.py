@@ -43,8 +43,8 @@ def test_atari_is_filmed_in_colour_and_in_step_with_what_the_agent_sees():
     assert video.action_names == ["NOOP", "FIRE", "RIGHT", "LEFT"] and len(shots) > 100
     for shot in shots:
         assert shot.picture.shape == (210, 160, 3) and np.ptp(shot.picture, axis=2).max() > 100
-        paddle = shot.picture[190, 8:152, 0].nonzero()[0].mean() + 8
-        seen = shot.observation[0, -1, 76, 5:79].nonzero()[0].mean() + 5
+        paddle = np.median(shot.picture[190, 8:152, 0].nonzero()[0]) + 8  # the ball may pass by
+        seen = np.median(shot.observation[0, -1, 76, 5:79].nonzero()[0]) + 5
         assert abs(paddle - seen * 160 / 84) < 8
 
 

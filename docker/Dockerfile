@@ -1,6 +1,6 @@
 # From the repository root:
 #   CPU:   docker build -f docker/Dockerfile -t deeprl .
-#   CUDA:  docker build -f docker/Dockerfile -t deeprl:cuda --build-arg VARIANT=cu130 .
+#   CUDA:  docker build -f docker/Dockerfile -t deeprl:cuda --build-arg VARIANT=cu132 .
 # torch's CUDA wheels carry their own libraries, so both start from the same small image.
 FROM python:3.14-slim
 

@@ -24,7 +24,7 @@ services:
       context: ..
       dockerfile: docker/Dockerfile
       args:
-        VARIANT: cu130
+        VARIANT: cu132
     command: [train, algo=dqn, env=pong, device=cuda]
     deploy:
       resources:

@@ -16,6 +16,7 @@ from benchmarks.common import ROOT, seeds
 _FIRST_SEED = 91  # earlier ones informed the recipes
 _TRAIN = "-m deeprl train eval.every=null log.quiet=true log.clip=false"
 _TESTS = "-m pytest -q --tb=short -m cuda -n 6 tests/test_devices.py"
+_TIMED = f"{_TRAIN} graphs=true"
 _STICKY_PONG = "env=atari env.id=ALE/Pong-v5 steps=2e6"
 _NATURE = "algo=dqn_nature env=pong steps=40500 algo.warmup_steps=500 eval.episodes=1"
 
@@ -24,17 +25,17 @@ SECTIONS = {
     "defaults": [
         (f"{_TRAIN} env=cartpole", 20),
         (f"{_TRAIN} env=cartpole device=cuda", 20),
-        (f"{_TRAIN} env=pong", 60),
+        (f"{_TRAIN} env=pong", 150),
     ],
     "graphs": [(f"{_TESTS} -k graphs", 90)],
     "resume": [(f"{_TESTS} -k not(graphs)", 120)],
-    "pong": [(f"{_TRAIN} env=pong seed={seed}", 60) for seed in seeds(3, _FIRST_SEED)],
+    "pong": [(f"{_TIMED} env=pong seed={seed}", 60) for seed in seeds(3, _FIRST_SEED)],
     "same-work": [
         ("benchmarks/sb3_peer.py pong --steps=4000 --device=cuda", 60),
-        (f"{_TRAIN} {_NATURE}", 60),
+        (f"{_TIMED} {_NATURE}", 60),
     ],
-    "sticky-pong": [(f"{_TRAIN} {_STICKY_PONG} seed={x}", 180) for x in seeds(2, _FIRST_SEED)],
-    "breakout": [(f"{_TRAIN} env=breakout steps=1e7 seed={_FIRST_SEED}", 900)],
+    "sticky-pong": [(f"{_TIMED} {_STICKY_PONG} seed={x}", 180) for x in seeds(2, _FIRST_SEED)],
+    "breakout": [(f"{_TIMED} env=breakout steps=1e7 seed={_FIRST_SEED}", 900)],
 }
 
 

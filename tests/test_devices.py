@@ -108,7 +108,7 @@ def test_a_replay_on_the_host_feeds_a_gpu(train, monkeypatch):
 @pytest.mark.parametrize("overrides", ["algo=rainbow", "algo=iqn env=taxi", "algo=pqn", "env=pong"])
 def test_a_gpu_run_resumes_and_loads_on_a_cpu(train, overrides):
     few = "env.num_envs=8 algo.update_every=128"
-    run = train(f"{overrides} {few} device=cuda steps=3200 eval.episodes=1")
+    run = train(f"{overrides} {few} device=cuda graphs=true steps=3200 eval.episodes=1")
     assert run.summary["device"] == "cuda"
     on_cpu, on_gpu = deeprl.load(run), deeprl.load(run, device="cuda")
     observation = on_cpu.task.observation_space.sample()
@@ -133,7 +133,7 @@ def test_a_gpu_run_resumes_exactly(train, overrides):
         if progress.step > 1_500:
             raise KeyError
 
-    common = f"{overrides} device=cuda steps=3200 eval.episodes=1"
+    common = f"{overrides} device=cuda graphs=true steps=3200 eval.episodes=1"
     with pytest.raises(KeyError):
         train(common, run_dir="stopped", callbacks=[interrupt])
     before = torch.cuda.get_rng_state()

@@ -48,8 +48,7 @@ def gpus(monkeypatch):
     ],
 )
 def test_a_gpu_is_taken_only_for_enough_work(gpus, overrides, device):
-    chosen = resolve_hardware(composed(overrides))
-    assert chosen.device == device and (chosen.graphs or device == "cpu")
+    assert resolve_hardware(composed(overrides)).device == device
 
 
 def test_a_gpu_that_torch_has_no_kernels_for_is_passed_over_or_refused(gpus):
@@ -88,5 +87,6 @@ def test_a_run_that_moves_to_a_cpu_keeps_only_its_users_choices(gpus):
         return resolve_resumed(replace(on_gpu, device="cpu"), on_gpu.device, ["device", *given])
 
     assert moved("env=pong").threads == resolve_hardware(composed("env=pong device=cpu")).threads
-    assert not moved("env=pong").graphs
-    assert moved("env=pong graphs=true").graphs and moved("env=pong", "graphs").graphs
+    large = "algo.encoder.widths=[512,512]"
+    assert moved(large).graphs
+    assert not moved(f"{large} graphs=false").graphs and not moved(large, "graphs").graphs

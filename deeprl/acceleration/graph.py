@@ -26,7 +26,7 @@ class Graph[T]:
 
     A function that cannot be recorded is simply called, and `refusal` says why: it reads a tensor
     in Python, it does not do the same twice, or one of the `components` whose code it runs is a
-    user's and does not say `recordable = True`.
+    user's and does not say `recordable = True`. `enabled=None` means on a CPU only.
     """
 
     def __init__(
@@ -34,12 +34,13 @@ class Graph[T]:
         function: Callable[[], T],
         device: torch.device,
         components: Sequence[Any] = (),
-        enabled: bool = True,
+        enabled: bool | None = True,
     ) -> None:
         self._function, self._device = function, device
         self._components = [x for x in components if getattr(x, "runs_in_graphs", True)]
         self._users_parts = list(filter(is_users, self._components))
         self._stream = torch.cuda.Stream(device) if device.type == "cuda" else None
+        enabled = device.type == "cpu" if enabled is None else enabled
         self.refusal = None if enabled else _OFF
         self.reset()
 

@@ -23,7 +23,7 @@ class QAgent(Agent):
     After `warmup_steps` of random play, it learns from `gradient_steps` batches of `batch_size`
     from `replay` every `update_every` steps: by default one of 64, every 4. With no replay, it
     learns from each step as it comes. n-step returns stop before an action whose value lies more
-    than `mistake_gap` below the best. `graphs` records acting and learning, to rerun them faster.
+    than `mistake_gap` below the best. `graphs=None` records acting and learning on a CPU only.
     """
 
     checkpointed = ("steps", "_updated_at", "actor", "experience", "learner")
@@ -41,7 +41,7 @@ class QAgent(Agent):
         update_every: Count | None = None,
         gradient_steps: Count | None = None,
         scale_rewards: bool = False,
-        graphs: bool = True,
+        graphs: bool | None = None,
         mistake_gap: NonNegative | None = 0.05,
     ) -> None:
         self._task, self.network, self.learner = task, network, learner

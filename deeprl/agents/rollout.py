@@ -27,7 +27,7 @@ class RolloutAgent(QAgent):
         update_every: Count = 1024,
         epochs: Count = 4,
         scale_rewards: bool = False,
-        graphs: bool = True,
+        graphs: bool | None = None,
         seed: int = 0,
         mistake_gap: NonNegative | None = 0.05,
     ) -> None:

@@ -26,7 +26,8 @@ def resolve_hardware(settings: Settings) -> Settings:
         # Small layers lose more to handing work over than they gain.
         threads = min(cores(), 8) if pixels and device == "cpu" else 1
     # With images on a CPU, the copies that a recording adds cost more than the Python it saves.
-    graphs = device != "cpu" or not pixels if settings.graphs == "auto" else settings.graphs
+    # CUDA graphs have not run on a real GPU yet, so they wait to be asked for.
+    graphs = device == "cpu" and not pixels if settings.graphs == "auto" else settings.graphs
     env = settings.env
     if env.workers == "auto":
         # Handing a step over costs about as much as stepping a few small environments.

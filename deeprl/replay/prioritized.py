@@ -14,8 +14,8 @@ from deeprl.types import Positive, Share, State, Steps
 class PrioritizedSampler(Sampler):
     """P(i) ∝ (|priority_i| + `floor`)^α, with the weights P(i)^−β over the batch's largest.
 
-    β rises to 1 over `steps`. A new transition takes the largest priority so far. The masses lie
-    in blocks, whose float64 sums are added up afresh at each write, so that they cannot drift.
+    β moves to `final_beta` over `steps`. A new transition takes the largest priority so far. The
+    masses lie in blocks, whose float64 sums are added up afresh at each write, so cannot drift.
     """
 
     def __init__(
@@ -25,10 +25,11 @@ class PrioritizedSampler(Sampler):
         floor: Positive = 1e-6,
         steps: Steps = 0,
         seed: int = 0,
+        final_beta: Share = 1.0,
     ) -> None:
         super().__init__(seed)
         self._alpha, self._floor = alpha, floor
-        self._beta_schedule = beta, 1.0 if steps else beta, steps
+        self._beta_schedule = beta, final_beta if steps else beta, steps
         self._oldest = self._count = 0
 
     def attach(self, capacity: int, device: torch.device) -> None:

@@ -1,6 +1,5 @@
 # @package _global_
 defaults: [image, _self_]
-steps: 190000
 algo:
   scale_rewards: false # they are clipped
   mistake_gap: null # so no trap is deep

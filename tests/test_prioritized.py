@@ -62,13 +62,14 @@ def test_it_equals_a_dict_of_priorities(capacity, changes):
         sampler.prioritize(torch.tensor(numbers[:1]), torch.tensor([priority]))
 
 
-def test_beta_rises_to_one_over_the_run():
-    sampler = PrioritizedSampler(alpha=1.0, beta=0.4, steps=4)
+@pytest.mark.parametrize(("options", "halfway"), [({}, 0.7), ({"final_beta": 0.6}, 0.5)])
+def test_beta_rises_over_the_run(options, halfway):
+    sampler = PrioritizedSampler(alpha=1.0, beta=0.4, steps=4, **options)
     sampler.attach(8, CPU)
     sampler.track(0, 2)
     sampler.advance(2)
     sampler.prioritize(torch.tensor([0, 1]), torch.tensor([1.0, 4.0]))
-    assert draw(sampler, 100, 0, 2)[1].min() == pytest.approx(4**-0.7, rel=1e-5)
+    assert draw(sampler, 100, 0, 2)[1].min() == pytest.approx(4**-halfway, rel=1e-5)
 
 
 @pytest.mark.parametrize("algo", ["dqn", "rainbow"])

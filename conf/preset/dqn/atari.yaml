@@ -1,5 +1,6 @@
 # @package _global_
 defaults: [image, _self_]
+steps: 250000 # with fewer, some seeds of Pong end while they still lose every other point
 algo:
   scale_rewards: false # they are clipped
   mistake_gap: null # so no trap is deep

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
 
 from deeprl.config.settings import flatten
 from deeprl.errors import UserError
@@ -16,7 +15,8 @@ from deeprl.runs import layout
 from deeprl.runs.episode_log import read_episodes
 from deeprl.runs.files import read_config, reading
 
-_UNSTATED_DEFAULTS: dict[str, Any] = {"env.masks": "auto", "env.wrappers": []}  # in format 1
+# Older runs lack these keys.
+_UNSTATED_DEFAULTS = {"env.masks": "auto", "env.wrappers": [], "env.fire_to_serve": False}
 _MDP_COPIES = {"env.kwargs.path": layout.MDP, "eval.env.kwargs.path": layout.HELD_OUT_MDP}
 
 

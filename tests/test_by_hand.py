@@ -15,7 +15,7 @@ from deeprl.learners import Learner
 from deeprl.losses import TDLoss
 from deeprl.networks import MLP, CompactCNN, Fourier, QNetwork
 from deeprl.policies import EpsilonGreedy
-from deeprl.replay import ReplayBuffer
+from deeprl.replay import PrioritizedSampler, ReplayBuffer, UniformSampler
 from deeprl.types import Batch, Step, Task
 from tests.helpers import outcome
 from tests.test_replay import Everything
@@ -40,6 +40,18 @@ def test_replay_holds_unrelated_transitions_as_they_were_added(reuse):
     assert batch.observation.flatten().tolist() == [1, 50, 51, 7]
     assert batch.next_observation.flatten().tolist() == [2, 52, 52, 8]
     assert batch.reward.tolist() == [1, 1.5, 1, 1]
+
+
+@pytest.mark.parametrize("sampler", [UniformSampler, PrioritizedSampler])
+def test_a_growing_replay_draws_from_just_its_latest_transitions(sampler):
+    buffer = ReplayBuffer(TASK, 12, sampler=sampler(), first_capacity=2, growth_steps=40)
+    held = {1: 1, 4: 3, 20: 7, 40: 12, 60: 12}
+    for count in range(1, 61):
+        buffer.add(step(np.array([[count]]), np.array([[count + 1]])))
+        if count in held:
+            drawn = set(buffer.sample(500).observation.flatten().tolist())
+            assert drawn == set(range(count - held[count] + 1, count + 1))
+            assert len(buffer) == held[count]
 
 
 def test_replay_takes_a_dicts_keys_in_any_order():

@@ -6,7 +6,7 @@ from torch import Tensor
 from deeprl.acceleration import fits_on
 from deeprl.errors import UserError
 from deeprl.experience import Experience
-from deeprl.parts import Schedule
+from deeprl.parts import Schedule, linear
 from deeprl.replay.nstep import NStepWindow
 from deeprl.replay.samplers import Sampler, UniformSampler, draw
 from deeprl.replay.storage import Storage
@@ -18,6 +18,9 @@ class ReplayBuffer(Experience):
 
     With `final_n_step`, n shrinks to that over `decay_steps` transitions: long returns carry a
     reward back quickly, and short ones are less noisy.
+
+    With `first_capacity`, the capacity grows from that over `growth_steps` transitions: early play
+    goes stale quickly, and late play holds rare states that must not be forgotten.
 
     Transitions lie on `device` if they fit there, and otherwise on the host.
     """
@@ -34,12 +37,15 @@ class ReplayBuffer(Experience):
         device: torch.device | str = "cpu",
         final_n_step: Count | None = None,
         decay_steps: Steps = 0,
+        first_capacity: Count | None = None,
+        growth_steps: Steps = 0,
     ) -> None:
         self.storage = Storage(task, capacity, device)
         if not fits_on(device, self.storage.nbytes):
             self.storage = Storage(task, capacity, "cpu")
         self.device, self.wants_mistakes = self.storage.transitions.device, n_step > 1
         self.window = NStepWindow(self.storage, n_step, final_n_step, decay_steps)
+        self._growth = min(first_capacity or capacity, capacity), capacity, growth_steps
         self._own_gamma = gamma
         self.use_gamma(self.gamma if gamma is None else gamma)
         self.sampler = sampler or UniformSampler()
@@ -48,7 +54,8 @@ class ReplayBuffer(Experience):
         self._advance_parts = Schedule(self)
 
     def __len__(self) -> int:
-        return self.storage.transitions.count - self.storage.oldest
+        count = self.storage.transitions.count
+        return min(count - self.storage.oldest, round(linear(*self._growth, count)))
 
     @property
     def nbytes(self) -> int:
@@ -91,7 +98,7 @@ class ReplayBuffer(Experience):
         self._publish_range()
 
     def _publish_range(self) -> None:
-        self._oldest.fill_(oldest := self.storage.oldest)
         self._count.fill_(count := self.storage.transitions.count)
+        self._oldest.fill_(oldest := count - len(self))
         self.sampler.track(oldest, count)
         self._advance_parts(count)

@@ -35,18 +35,13 @@ def small() -> None:
 
 
 def pong() -> None:
-    peers = {
-        "SB3": ("algo=dqn_nature", sb3("pong", "--steps=3000")),
-        "sb3-contrib": (
-            f"{_QR} algo.head.quantiles=200",
-            sb3("pong", "--library=qrdqn", "--steps=1500"),
-        ),
-        "Tianshou": (_RAINBOW, tianshou("pong", "--steps=1000")),
-    }
-    for name, (overrides, theirs) in peers.items():
-        for precision in "bfloat16", "float32":
-            ours = _rate(f"{overrides} env=pong precision={precision}", 6_000)
-            _compare(f"Nature CNN, {precision}", ours, name, theirs)
+    quantiles = f"{_QR} algo.head.quantiles=200"
+    for name, overrides, theirs in (
+        ("SB3", "algo=dqn_nature", partial(sb3, "pong", "--steps=3000")),
+        ("sb3-contrib", quantiles, partial(sb3, "pong", "--library=qrdqn", "--steps=1500")),
+        ("Tianshou", _RAINBOW, partial(tianshou, "pong", "--steps=1000")),
+    ):
+        _compare("Nature CNN", _rate(f"{overrides} env=pong", 6_000), name, theirs())
 
 
 def _rate(overrides: str, steps: int, warmup: int = _WARMUP, seed: int = 1) -> float:

@@ -237,7 +237,8 @@ def test_a_new_target_sheds_the_old_ones_arguments(train):
 
 def test_the_atari_recipe_grows_with_the_budget():
     short, long = (composed(f"env=breakout steps={x}").algo for x in (3e5, 1e7))
-    assert (short["replay"]["capacity"], long["replay"]["capacity"]) == (45_000, 1_000_000)
+    assert (short["replay"]["capacity"], long["replay"]["capacity"]) == (60_000, 1_000_000)
+    assert (short["replay"]["first_capacity"], long["replay"]["first_capacity"]) == (4_000, None)
     assert (short["encoder"]["filters"], long["encoder"]["filters"]) == ([16, 32, 32], [64] * 3)
     assert long["policy"]["decay_steps"] == 300_000 and long["lr"] < short["lr"]
     assert [x["batch_size"] / x["update_every"] for x in (short, long)] == [8, 4]

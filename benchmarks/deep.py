@@ -11,7 +11,7 @@ from deeprl.replay import ReplayBuffer
 # Kept, since the README's pictures are made from them.
 PONG_RUNS = ROOT / "runs" / "benchmark-pong"
 _SB3_PONG_STEPS = 30_000
-_PONG_SEED = 87  # earlier ones informed the recipe
+_PONG_SEED = 90  # earlier ones informed the recipe
 
 
 def cartpole() -> None:

@@ -1,5 +1,6 @@
 # @package _global_
 defaults: [image, _self_]
+steps: 400000 # in half as many, some seeds of Pong find no winning stroke
 algo:
   scale_rewards: false # they are clipped
   mistake_gap: null # so no trap is deep

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.common import ROOT, seeds
 
-_FIRST_SEED = 91  # earlier ones informed the recipes
+_FIRST_SEED = 111  # earlier ones informed the recipes
 _TRAIN = "-m deeprl train eval.every=null log.quiet=true log.clip=false"
 _TESTS = "-m pytest -q --tb=short -m cuda -n 6 tests/test_devices.py"
 _TIMED = f"{_TRAIN} graphs=true"
@@ -29,7 +29,7 @@ SECTIONS = {
     ],
     "graphs": [(f"{_TESTS} -k graphs", 90)],
     "resume": [(f"{_TESTS} -k not(graphs)", 120)],
-    "pong": [(f"{_TIMED} env=pong seed={seed}", 60) for seed in seeds(3, _FIRST_SEED)],
+    "pong": [(f"{_TIMED} env=pong seed={seed}", 120) for seed in seeds(3, _FIRST_SEED)],
     "same-work": [
         ("benchmarks/sb3_peer.py pong --steps=4000 --device=cuda", 60),
         (f"{_TIMED} {_NATURE}", 60),

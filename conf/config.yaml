@@ -6,6 +6,7 @@ defaults:
   - env: cartpole
 
 steps: 100000 # environment steps, summed over parallel environments; every period uses this unit
+recipe: auto # how dqn, its family and pqn spend those steps; auto goes by their number
 seed: 0 # every random choice follows from it
 device: auto # auto, cpu, cuda or cuda:N
 precision: auto # of convolutions: auto, float32 or bfloat16

@@ -3,8 +3,10 @@ defaults:
   - head: dueling
   - loss: returns
   - optimizer: adam
-  - policy: epsilon_greedy
+  - policy: lasting
   - addons: []
+  - /preset/evaluation
   - /preset/pqn: ${suite}
+  - optional /budget/pqn: ${env}
   - optional /tuning/pqn: ${env}
   - _self_

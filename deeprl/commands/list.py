@@ -20,9 +20,9 @@ examples:
 
 
 def main(config_dir: str | None) -> None:
-    for group in "algo", "env":
+    for key, group in ("algo", "algo"), ("env", "env"), ("recipe", "recipes"):
         for name, description in catalog.described(group, config_dir).items():
-            print(f"{f'{group}={name}':<25}{description}".rstrip())
+            print(f"{f'{key}={name}':<25}{description}".rstrip())
         print()
     for group in catalog.parts(config_dir):
         print(wrapped(f"{f'{group}=':<25}{', '.join(catalog.options(group, config_dir))}", 25))

@@ -14,6 +14,7 @@ from deeprl.config import catalog
 from deeprl.config.building import locate
 from deeprl.config.hydra_adapter import compose_config, config_errors, read_file
 from deeprl.config.overrides import parse
+from deeprl.config.recipes import chosen_recipe, recipe_values
 from deeprl.config.settings import EnvSettings, Settings, checked, flatten
 from deeprl.envs.probe import Probe, has_process_each, probe, too_many_copies
 from deeprl.errors import UserError, suggest
@@ -48,10 +49,13 @@ def compose(overrides: list[Override], config_dir: catalog.ConfigDir = None) -> 
             config.algo.name, config.env.name = choices["algo"], choices["env"]
             config.probe = found._asdict()  # for the resolvers above
             config.steps = checked(config.steps, Steps, "steps")
+            recipe = chosen_recipe(checked(config.recipe, str, "recipe"), config.steps, config_dir)
+            config.recipe = recipe_values(recipe, config_dir)
             _settle_num_envs(config, found, overrides)
             _keep_presets_off_swapped_parts(config, files, folders, overrides)
         resolved = _resolved(config)
     del resolved["probe"]
+    resolved["recipe"] = recipe if "${recipe." in str(config) else None
     resolved["files"] = [name for name in files if name != "config"]
     resolved["overrides"] = [x.input_line for x in overrides if x.key_or_group != "run_dir"]
     return checked(resolved, Settings)

@@ -95,6 +95,8 @@ class Settings(Section, kw_only=True):
     env: EnvSettings
     suite: Literal["vector", "discrete", "image", "mixed", "atari"]
     steps: Steps
+    recipe: str | None = None
+    """The one whose values are in these settings, if the algorithm takes any."""
     seed: Annotated[int, Meta(ge=0)]
     device: str
     precision: Literal["auto", "float32", "bfloat16"]

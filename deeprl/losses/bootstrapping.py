@@ -74,19 +74,38 @@ class Munchausen:
 
 
 class BootstrappingLoss:
-    """A loss whose target leans on the next state: by `targets`, else greedily or by `double`."""
+    """A loss whose target leans on the next state: by `targets`, else greedily or by `double`.
+
+    If `cautious`, the next state is worth the lower of the two networks' values for it, as in
+    clipped double Q-learning (Fujimoto et al. 2018). Then a value that one network overrates by
+    chance is not passed on.
+    """
 
     trains = "mean"
     """What the network's head must predict."""
     checkpointed = ("targets",)
 
-    def __init__(self, double: bool = False, targets: Targets | None = None) -> None:
+    def __init__(
+        self, double: bool = False, targets: Targets | None = None, cautious: bool = False
+    ) -> None:
         if double and targets is not None:
             raise UserError(
                 "double targets choose one next action, and these targets have a rule of their "
                 "own. Use algo.loss.double=false or algo/targets=greedy."
             )
         self.targets: Targets = targets or (double_targets if double else greedy_targets)
+        self.cautious = cautious
+
+    def backup(self, online: nn.Module, target: nn.Module, batch: Batch, next_q: Tensor) -> Backup:
+        if not self.cautious or online is target:
+            return self.targets(online, target, batch, next_q)
+        own_q = online(batch.next_observation)
+        if self.targets is double_targets:  # which would work out `own_q` again
+            reward, follow = greedy_targets(online, target, batch, own_q)
+        else:
+            reward, follow = self.targets(online, target, batch, next_q)
+        # Taken off the reward, so that a whole distribution moves by it.
+        return Backup(reward - batch.discount * follow(next_q - own_q).relu(), follow)
 
     def check(self, online: nn.Module, target: nn.Module) -> None:
         check_head(self, self.trains, online)

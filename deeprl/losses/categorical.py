@@ -16,21 +16,25 @@ class CategoricalLoss(BootstrappingLoss):
 
     It is also the sample's priority, as in Rainbow. A return beyond the last atom is an error,
     unless `clip` says to count it as that atom, as the paper does. Where rewards are scaled,
-    `mean_error` is added.
+    `mean_error` is added, and the mean's error is the priority.
     """
 
     trains = "categorical"
 
     def __init__(
-        self, double: bool = False, targets: Targets | None = None, clip: bool = False
+        self,
+        double: bool = False,
+        targets: Targets | None = None,
+        clip: bool = False,
+        cautious: bool = False,
     ) -> None:
-        super().__init__(double, targets)
+        super().__init__(double, targets, cautious)
         self.clip = clip
 
     def __call__(self, online: QNetwork, target: QNetwork, batch: Batch) -> LossTerms:
         with torch.no_grad():
             next_p, z = target.distribution(batch.next_observation)
-            reward, follow = self.targets(online, target, batch, next_p.movedim(0, -1) @ z)
+            reward, follow = self.backup(online, target, batch, next_p.movedim(0, -1) @ z)
             next_p = follow(next_p)
             m = project(reward + batch.discount * z.unsqueeze(1), next_p, z)
             y = reward + batch.discount * (z @ next_p)
@@ -39,7 +43,8 @@ class CategoricalLoss(BootstrappingLoss):
         p = taken(all_p, batch.action)
         kl = (m * (_log(m) - _log(p))).sum(0)
         q, all_q = z @ p, all_p.detach().movedim(0, -1) @ z
-        return LossTerms(kl + mean_error(online, q, y), q.detach() - y, q, kl, all_q)
+        priority = None if getattr(online, "stretch", None) else kl
+        return LossTerms(kl + mean_error(online, q, y), q.detach() - y, q, priority, all_q)
 
     def check_terms(self, online: QNetwork, terms: LossTerms) -> None:
         if self.clip:

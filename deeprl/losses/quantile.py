@@ -23,15 +23,19 @@ class QuantileLoss(BootstrappingLoss):
     trains = "quantile"
 
     def __init__(
-        self, double: bool = False, kappa: Positive = 0.1, targets: Targets | None = None
+        self,
+        double: bool = False,
+        kappa: Positive = 0.1,
+        targets: Targets | None = None,
+        cautious: bool = False,
     ) -> None:
-        super().__init__(double, targets)
+        super().__init__(double, targets, cautious)
         self.kappa = kappa
 
     def __call__(self, online: QNetwork, target: QNetwork, batch: Batch) -> LossTerms:
         with torch.no_grad():
             next_q, next_theta, _ = target.values_and_quantiles(batch.next_observation)
-            reward, follow = self.targets(online, target, batch, next_q)
+            reward, follow = self.backup(online, target, batch, next_q)
             y = reward + batch.discount * follow(next_theta)
             mean_y = reward + batch.discount * follow(next_q)
 

@@ -17,15 +17,19 @@ class TDLoss(BootstrappingLoss):
     """
 
     def __init__(
-        self, double: bool = False, huber: bool = False, targets: Targets | None = None
+        self,
+        double: bool = False,
+        huber: bool = False,
+        targets: Targets | None = None,
+        cautious: bool = False,
     ) -> None:
-        super().__init__(double, targets)
+        super().__init__(double, targets, cautious)
         self.huber = huber
 
     def __call__(self, online: nn.Module, target: nn.Module, batch: Batch) -> LossTerms:
         with torch.no_grad():
             next_q = target(batch.next_observation)
-            reward, follow = self.targets(online, target, batch, next_q)
+            reward, follow = self.backup(online, target, batch, next_q)
             y = reward + batch.discount * follow(next_q)
         return _regress(online(batch.observation), batch.action, y, self.huber)
 

@@ -7,7 +7,8 @@ from torch import Tensor
 
 from deeprl.types import State
 
-KNEE = 5.0
+# Ten times the usual value. Beyond it errors grow with the value, and a maximum can feed on them.
+KNEE = 50.0
 _FIRST_LIMIT, _GROWTH = 5.0, 0.08
 
 

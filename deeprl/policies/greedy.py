@@ -44,8 +44,11 @@ class EpsilonGreedy(Greedy):
 
     def choose(self, q: list[float], counts: Sequence[int] = ()) -> int:
         if self.random.random() < self.epsilon:
-            return self.random.choice([action for action, value in enumerate(q) if value != -inf])
+            return self.random_action(q)
         return super().choose(q)
+
+    def random_action(self, q: list[float]) -> int:
+        return self.random.choice([action for action, value in enumerate(q) if value != -inf])
 
     def metrics(self) -> dict[str, float]:
         return {"epsilon": self.epsilon}

@@ -57,6 +57,7 @@ class Console:
             "copies": envs.single_copy and f"one at a time, since {envs.single_copy}",
             "held out": settings.eval.env != Variant() and " ".join([held_out.id, *kwargs]),
             **_describe_algo(settings.algo),
+            "recipe": settings.recipe,
             "config": ", ".join(x for x in settings.files if not re.match("suite/|algo/.*/", x)),
             "device": f"{settings.device}, {settings.precision}, threads={settings.threads}, "
             f"graphs={str(settings.graphs).lower()}, env.workers={settings.env.workers}",

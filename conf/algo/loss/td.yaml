@@ -1,4 +1,5 @@
 # Squared or Huber TD error.
 _target_: deeprl.losses.TDLoss
 double: false
+cautious: false
 huber: false

@@ -1,25 +1,23 @@
 # @package _global_
 steps: 200000
 env:
-  num_envs: 32
+  num_envs: ${recipe.pixels.num_envs}
 algo:
-  lr: ${deeprl.beyond:3e6,2.5e-4,7.0e-4}
+  lr: ${recipe.pixels.lr}
   warmup_steps: ${deeprl.min:4000,${deeprl.share:0.2}}
-  # In a long run, fresh play teaches more for its time than replaying does.
-  batch_size: ${deeprl.beyond:1e6,128,64}
-  update_every: ${deeprl.beyond:1e6,32,8}
+  batch_size: ${recipe.pixels.batch_size}
+  update_every: ${recipe.pixels.update_every}
   scale_rewards: true
   replay:
     n_step: 6
-    final_n_step: ${deeprl.beyond:1e6,2,null}
+    final_n_step: ${recipe.pixels.final_n_step}
     # Old play by a much worse policy holds learning back.
-    capacity: ${deeprl.min:${deeprl.max:${deeprl.share:${deeprl.beyond:1e6,0.1,0.15}},30000},1000000,${deeprl.fit:7.1e9}}
+    capacity: ${deeprl.min:${deeprl.max:${deeprl.share:${recipe.pixels.replay_share}},30000},1000000,${deeprl.fit:7.1e9}}
   policy:
-    end: 0.005
-    decay_steps: ${deeprl.share:${deeprl.beyond:1e6,0.03,0.1}}
+    decay_steps: ${deeprl.share:${recipe.pixels.decay_share}}
   optimizer:
     eps: 1.0e-6
     weight_decay: 0.1
   learner:
-    target_period: ${deeprl.beyond:3e6,8000,${deeprl.beyond:1e6,4000,2000}}
+    target_period: ${recipe.pixels.target_period}
     final_lr_share: 0.05

@@ -1,7 +1,7 @@
 # @package _global_
 steps: 300000
 env:
-  num_envs: 32
+  num_envs: ${recipe.rollout.num_envs}
 algo:
   _target_: deeprl.agents.RolloutAgent
   gamma: ${deeprl.gamma:0.99}
@@ -9,8 +9,8 @@ algo:
   lr: 1.0e-3
   warmup_steps: 0
   batch_size: 128
-  update_every: 1024 # the rollout, summed over environments
-  epochs: 4 # passes over each rollout
+  update_every: ${recipe.rollout.update_every} # the rollout, summed over environments
+  epochs: ${recipe.rollout.epochs} # passes over each rollout
   scale_rewards: true
   mistake_gap: 0.05 # λ-returns stop before an action this far below the best; null never stops
   network:

@@ -7,5 +7,4 @@ algo:
   batch_size: 64
   epochs: 2
   policy:
-    end: 0.005
     decay_steps: ${deeprl.share:0.1}

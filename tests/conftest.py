@@ -38,6 +38,8 @@ def train(tmp_path):
         common = (
             "device=cpu threads=1 log.quiet=true log.clip=false eval.every=null eval.episodes=3"
         )
+        if "resume" not in overrides and "resume" not in settings:
+            common += " recipe=fast"  # a test of the defaults says recipe=auto
         return deeprl.train(*f"{common} {overrides}".split(), **settings)
 
     return run

@@ -78,15 +78,15 @@ def test_spaces_that_start_below_zero(train, algo):
     ids=str,
 )
 def test_defaults_learn_at_any_scale_and_layout(train, kwargs):
-    steps = 6_000 if np.prod(kwargs.get("shape", 1)) < 100 else 800
-    run = train(f"env=gym env.id=Cue-v0 steps={steps}", **{"env.kwargs": kwargs})
+    run = train("env=gym env.id=Cue-v0 steps=800 recipe=auto", **{"env.kwargs": kwargs})
     env = gym.make("Cue-v0", **kwargs).unwrapped
     q = run.agent.q_values([env.show(0), env.show(1)])
     np.testing.assert_allclose(q / env.prize, np.eye(2), atol=0.15)
 
 
 def test_defaults_learn_from_a_sensor_that_is_constant_during_warm_up(train):
-    assert train("env=gym env.id=LateSensor-v0 steps=30000").summary["eval_return_mean"] == 20
+    run = train("env=gym env.id=LateSensor-v0 steps=30000 recipe=auto")
+    assert run.summary["eval_return_mean"] == 20
 
 
 def test_dict_observations_are_learnt_from(train):
@@ -96,7 +96,8 @@ def test_dict_observations_are_learnt_from(train):
 
 @pytest.mark.parametrize("algo", ["dqn", "linear_q"])
 def test_cartpole_is_solved_with_default_settings(train, algo):
-    assert train(f"algo={algo} env=cartpole eval.episodes=20").summary["eval_return_mean"] >= 475
+    run = train(f"algo={algo} env=cartpole recipe=auto eval.episodes=20")
+    assert run.summary["eval_return_mean"] >= 475
 
 
 def share_of_pongs_returns_foreseen(agent, gamma):

@@ -93,6 +93,21 @@ def backup(rule, online, target, batch, i):
 @rules
 @few
 @given(seeds)
+def test_a_cautious_target_takes_the_lower_of_two_values(rule, seed):
+    random = np.random.default_rng(seed)
+    batch = make_batch(random)
+    online, target = map(Fixed, random.normal(size=(2, 2 * SAMPLES, ACTIONS)))
+    terms = TDLoss(**options(rule), cautious=True)(online, target, tensors(batch))
+    for i in range(SAMPLES):
+        reward, pi, soft = backup(rule, online, target, batch, i)
+        value = min(pi @ (network.q[SAMPLES + i] + soft) for network in (online, target))
+        y = reward + batch.discount[i] * value
+        assert terms.error[i] == pytest.approx(online.q[i, batch.action[i]] - y)
+
+
+@rules
+@few
+@given(seeds)
 def test_td_loss(rule, seed):
     random = np.random.default_rng(seed)
     batch = make_batch(random)

@@ -35,7 +35,7 @@ def tampered(**options):
 
 @pytest.mark.parametrize("fault", [{"reading": 65_535}, {"reward": -10_000}], ids=str)
 def test_cartpole_is_learnt_through_one_bad_step(train, fault):
-    run = train("steps=6e4 eval.episodes=10", env=tampered(at=5_000, **fault))
+    run = train("steps=3e4 recipe=auto eval.episodes=10", env=tampered(at=5_000, **fault))
     assert run.summary["eval_return_mean"] >= 475
 
 

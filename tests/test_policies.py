@@ -1,9 +1,10 @@
+from itertools import groupby
 from math import e, inf
 
 import numpy as np
 import pytest
 
-from deeprl.policies import UCB, Boltzmann, EpsilonGreedy, Greedy
+from deeprl.policies import UCB, Boltzmann, EpsilonGreedy, Greedy, LastingEpsilonGreedy
 
 Q = [1.0, -inf, 2.0, 2.0]
 
@@ -41,3 +42,30 @@ def test_epsilon_falls_and_stays():
 def test_a_batch_respects_its_mask():
     actions = Greedy()(np.array([[1, 2], [1, 2]]), np.array([[True, True], [True, False]]))
     assert actions.tolist() == [1, 0]
+
+
+def test_a_random_action_lasts_k_steps_or_more_with_probability_one_over_k():
+    policy, q = LastingEpsilonGreedy(end=1.0, longest=5), np.zeros((1, 300))
+    lengths = np.array([len(list(x)) for _, x in groupby(policy(q)[0] for _ in range(8_000))])
+    shares = [np.mean(lengths >= k) for k in range(1, 7)]
+    assert shares == pytest.approx([1, 1 / 2, 1 / 3, 1 / 4, 1 / 5, 0], abs=0.025)
+
+
+def test_each_environment_has_its_own_epsilon_for_each_part_of_an_action():
+    policy = LastingEpsilonGreedy(end=0.5, longest=1, spread=2.0)
+    q = np.broadcast_to([1.0, 0.0], (3, 2, 2))
+    worse = np.mean([policy(q) for _ in range(4_000)], 0)
+    np.testing.assert_allclose(2 * worse, [[0.5] * 2, [0.25] * 2, [0.125] * 2], atol=0.04)
+
+
+def test_a_held_action_is_dropped_once_it_is_masked():
+    policy, random = LastingEpsilonGreedy(end=1.0), np.random.default_rng(0)
+    for _ in range(200):
+        mask = random.permuted(np.tile([True, True, False], (4, 1)), axis=1)
+        assert mask[range(4), policy(np.zeros((4, 3)), mask)].all()
+
+
+def test_with_no_holding_and_no_spread_it_is_epsilon_greedy():
+    plain, lasting = EpsilonGreedy(end=0.3), LastingEpsilonGreedy(end=0.3, longest=1, spread=0.0)
+    for q in np.random.default_rng(0).normal(size=(50, 4, 3)):
+        assert plain(q).tolist() == lasting(q).tolist()

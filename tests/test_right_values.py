@@ -41,8 +41,9 @@ def random_mdp(seed, states=5, actions=3):
 
 
 def learnt_and_true_q(train, algo, mdp, steps, overrides=""):
+    recipe = "auto" if algo in ("dqn", "pqn") else "fast"  # the variants' updates are dear
     run = train(
-        f"algo={algo} steps={steps} {overrides}",
+        f"algo={algo} steps={steps} recipe={recipe} {overrides}",
         env=lambda: gym.wrappers.TimeLimit(MDPEnv(mdp), 50),
     )
     states = np.flatnonzero(~mdp.ends)
@@ -120,7 +121,7 @@ def test_a_tiny_reward_at_every_step_does_not_hide_the_prize(train, tiny):
 
 
 def test_dqn_walks_along_the_cliff(train):
-    assert train("algo=dqn env=cliffwalking").summary["eval_return_mean"] == -13
+    assert train("algo=dqn env=cliffwalking recipe=auto").summary["eval_return_mean"] == -13
 
 
 def test_atoms_reach_any_return_or_say_that_they_do_not(train):

@@ -6,7 +6,6 @@ vector:
   lr: 1.5e-3
   target_period: 400
 pixels:
-  num_envs: 32
   update_every: 8
   batch_size: 64
   lr: 7.0e-4

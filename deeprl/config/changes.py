@@ -34,6 +34,8 @@ def amend(settings: Settings, overrides: list[Override], run: str) -> Settings:
             raise UserError(f"There is no setting {key}.{suggest(key, stored)}")
         if (is_harmless(key) or key.partition(".")[0] in _CHANGEABLE) and not override.is_delete():
             config = merged(config, nested(key, value))
+        elif override.input_line in settings.overrides:
+            continue  # such as recipe=auto, which is stored as what it chose
         elif key not in stored or stored[key] != value or override.is_delete():
             raise UserError(
                 f"{override.input_line} would change the run, so it cannot go with resume. "

@@ -41,7 +41,10 @@ class LastingEpsilonGreedy(EpsilonGreedy):
         action, left = held
         if not left or q[action] == -np.inf:
             if (u := self.random.random()) < epsilon:  # then u / ε is uniform, too
-                action, left = self.random_action(q), min(int(epsilon / (u or epsilon)), self.longest)
+                action, left = (
+                    self.random_action(q),
+                    min(int(epsilon / (u or epsilon)), self.longest),
+                )
             else:
                 action, left = Greedy.choose(self, q), 1
         held[:] = action, left - 1

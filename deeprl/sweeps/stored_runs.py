@@ -29,7 +29,7 @@ def refuse_changes(folder: Path, config_dir: str | None, needed: Collection[Path
         stored = RunFolder(run).read_settings()
         # One run stands for all that read the same files, as composing tries the environment out.
         of_env = [line for line in stored.overrides if re.match(r"\+*(eval\.)?env", line)]
-        if (kind := repr([stored.files, stored.steps, of_env])) in composed:
+        if (kind := repr([stored.files, stored.steps, stored.recipe, of_env])) in composed:
             _refuse_other_mdp(run, stored, composed[kind])
             continue
         try:

@@ -51,7 +51,9 @@ def check_agent(
                 "log": {"quiet": True, "clip": False, "every": steps // 18 or 1},
                 "run_dir": Path(scratch, folder),
             }
-            return train(*overrides, config_dir=config_dir, **fixed | settings | more)
+            return train(
+                "recipe=fast", *overrides, config_dir=config_dir, **fixed | settings | more
+            )
 
         outcomes = {name: _learning_fault(name, train_on, vector) for name in PROBES}
         outcomes["resume"] = _resume_fault(train_on, steps)

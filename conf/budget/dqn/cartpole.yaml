@@ -1,2 +1,2 @@
 # @package _global_
-steps: 20000
+steps: 30000

@@ -10,9 +10,6 @@ algo:
     first_capacity: ${recipe.atari.first_capacity}
     capacity: ${deeprl.min:${deeprl.max:${deeprl.share:${recipe.atari.replay_share}},30000},1000000,${deeprl.fit:7.1e9}}
   policy:
-    end: 0.005
     decay_steps: ${deeprl.share:${recipe.atari.decay_share}}
-    longest: 1 # plain ε-greedy
-    spread: 0.0
   learner:
     target_period: ${recipe.atari.target_period}

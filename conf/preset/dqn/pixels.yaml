@@ -1,7 +1,7 @@
 # @package _global_
 steps: 200000
 env:
-  num_envs: ${recipe.pixels.num_envs}
+  num_envs: 32
 algo:
   lr: ${recipe.pixels.lr}
   warmup_steps: ${deeprl.min:4000,${deeprl.share:0.2}}
@@ -13,7 +13,10 @@ algo:
     final_n_step: ${recipe.pixels.final_n_step}
     # Old play by a much worse policy holds learning back.
     capacity: ${deeprl.min:${deeprl.max:${deeprl.share:${recipe.pixels.replay_share}},30000},1000000,${deeprl.fit:7.1e9}}
-  policy:
+  policy: # plain ε-greedy
+    end: 0.005
+    longest: 1
+    spread: 0.0
     decay_steps: ${deeprl.share:${recipe.pixels.decay_share}}
   optimizer:
     eps: 1.0e-6

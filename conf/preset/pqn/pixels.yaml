@@ -6,5 +6,8 @@ algo:
   lr: 5.0e-4
   batch_size: 64
   epochs: 2
-  policy:
+  policy: # plain ε-greedy
+    end: 0.005
+    longest: 1
+    spread: 0.0
     decay_steps: ${deeprl.share:0.1}

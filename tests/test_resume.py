@@ -127,7 +127,7 @@ def test_targets_with_state_resume_exactly(train, at_step):
 @pytest.mark.parametrize(
     ("overrides", "seed", "way"),
     [
-        ("env=cartpole steps=20000", 0, signal.SIGKILL),
+        ("env=cartpole steps=20000 recipe=fast", 0, signal.SIGKILL),
         ("algo=sarsa env=taxi steps=6e4", 1, signal.SIGKILL),
         ("algo=sarsa env=taxi steps=2e4", 2, EXCEPTION),
     ],

@@ -65,7 +65,7 @@ def test_output_is_plain_lines_off_a_terminal(train, capsys):
     out = capsys.readouterr().out
     for text in (
         "DuelingHead",
-        "tuning/dqn/cartpole",
+        "budget/dqn/cartpole",
         "cpu, float32",
         "replay will take",
         "[bold]été",

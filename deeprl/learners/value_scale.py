@@ -68,13 +68,14 @@ class ValueScale(Part):
             self._limit.fill_(_MARGIN * self._largest_sum or np.inf)
 
     def weights(self) -> State | None:
-        return {"unit": self.fixed_unit, "knee": self.stretch.knee} if self.enabled else None
+        return {"unit": self.fixed_unit} | self.stretch.shape() if self.enabled else None
 
     def load_weights(self, weights: State | None) -> None:
         if (weights is not None) != self.enabled:
             raise ValueError("algo.scale_rewards differs")
         if weights is not None:
-            self.fixed_unit, self.stretch.knee = weights["unit"], weights["knee"]
+            self.fixed_unit = weights["unit"]
+            self.stretch.load_shape(weights)
 
     def observe(self, step: Step) -> None:
         if not self.enabled:

@@ -7,13 +7,14 @@ from torch import Tensor
 
 from deeprl.types import State
 
-# Ten times the usual value. Beyond it errors grow with the value, and a maximum can feed on them.
-KNEE = 50.0
+# Six times the usual value. Beyond it errors grow with the value, and a maximum can feed on them.
+_STRAIGHT = 30.0
+KNEE = 5.0
 _FIRST_LIMIT, _GROWTH = 5.0, 0.08
 
 
 class Stretch:
-    """Q = k sinh(f / k): the output f itself below the knee k, and exponential in f beyond it.
+    """Q is the output f itself up to ±`straight`, and k sinh(x / k) is added for any excess x.
 
     A gradient on Q is divided by the slope dQ/df, where the chain rule would multiply. So f learns
     from the relative error, and a value of 10,000 does not drown one of 1. That weight does not
@@ -25,32 +26,45 @@ class Stretch:
     """
 
     def __init__(self, device: torch.device) -> None:
-        self.knee = KNEE
+        self.straight, self.knee = _STRAIGHT, KNEE
         self.limit = torch.tensor(_FIRST_LIMIT, device=device)
 
     def __call__(self, output: Tensor) -> Tensor:
-        return self.knee * (output / self.knee).sinh()
+        usual, excess = self.split(output)
+        return usual.add(excess.sinh(), alpha=self.knee)
 
     def inverse(self, value: Tensor) -> Tensor:
-        return self.knee * (value / self.knee).asinh()
+        usual, excess = self.split(value)
+        return usual.add(excess.asinh(), alpha=self.knee)
+
+    def split(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """The part on the straight, and the excess in units of k."""
+        usual = x.clamp(-self.straight, self.straight)
+        return usual, (x - usual) / self.knee
 
     def with_relative_gradient(self, output: Tensor) -> Tensor:
         return _Relative.apply(output, self) if output.requires_grad else self(output)
 
+    def shape(self) -> State:
+        return {"straight": self.straight, "knee": self.knee}
+
+    def load_shape(self, state: State) -> None:
+        self.straight, self.knee = state.get("straight", 0.0), state["knee"]  # older runs had none
+
     def state_dict(self) -> State:
-        return {"knee": self.knee, "limit": float(self.limit)}
+        return self.shape() | {"limit": float(self.limit)}
 
     def load_state_dict(self, state: State) -> None:
-        self.knee = state["knee"]
+        self.load_shape(state)
         self.limit.fill_(state["limit"])
 
 
 class _Relative(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, output: Tensor, stretch: Stretch) -> Tensor:
-        context.stretch, x = stretch, output / stretch.knee
+        context.stretch, (usual, x) = stretch, stretch.split(output)
         context.save_for_backward(x)
-        return x.sinh().mul_(stretch.knee)
+        return usual.add_(x.sinh(), alpha=stretch.knee)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:

@@ -1,2 +1,2 @@
 # @package _global_
-steps: 50000
+steps: 100000

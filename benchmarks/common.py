@@ -16,8 +16,8 @@ from deeprl.runs.run import Run
 ROOT = Path(__file__).resolve().parent.parent
 # Defaults were tuned on seeds from 100 up, and are reported on seeds from 1 up.
 FIRST_SEED = 1
-# Seeds up to 80 informed the recipes of dqn on the control tasks too.
-LATER_SEED = 81
+# Lower seeds informed the recipes of dqn and pqn.
+FRESH_SEED = 1_001
 
 
 def seeds(count: int, first: int = FIRST_SEED) -> range:

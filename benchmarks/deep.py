@@ -4,7 +4,7 @@ import shutil
 from functools import cache
 from pathlib import Path
 
-from benchmarks.common import LATER_SEED, ROOT, from_shell, report, sb3, seeds, typical
+from benchmarks.common import FRESH_SEED, ROOT, from_shell, report, sb3, seeds, typical
 from deeprl.envs import make_envs
 from deeprl.replay import ReplayBuffer
 
@@ -66,7 +66,7 @@ def _emptied(folder: Path) -> Path:
 
 
 def _side_by_side(env: str, target: float, our_seeds: int, their_seeds: int) -> None:
-    ours = [from_shell(f"algo=dqn env={env}", seed) for seed in seeds(our_seeds, LATER_SEED)]
+    ours = [from_shell(f"algo=dqn env={env}", seed) for seed in seeds(our_seeds, FRESH_SEED)]
     report(f"deeprl on {env}", ours, target)
     # On these small networks SB3 is faster with one thread than with two.
     theirs = [sb3(env, f"--seed={x}", "--threads=1", "--episodes=20") for x in seeds(their_seeds)]

@@ -4,18 +4,25 @@ import json
 import tempfile
 
 import deeprl
-from benchmarks.common import FIRST_SEED, LATER_SEED
+from benchmarks.common import FIRST_SEED, FRESH_SEED
 
 FAMILY = "algo=dqn,double_dqn,c51,qr_dqn,iqn,munchausen,rainbow,pqn"
 _ATARI = "env=atari env.id=BreakoutNoFrameskip-v4,BoxingNoFrameskip-v4,QbertNoFrameskip-v4"
 
 
 def cartpole() -> None:
-    _sweep(f"{FAMILY} env=cartpole", seeds=5, first=LATER_SEED)
+    _sweep(f"{FAMILY} env=cartpole", seeds=10, first=FRESH_SEED)
 
 
 def acrobot() -> None:
-    _sweep(f"{FAMILY} env=acrobot", seeds=3, first=LATER_SEED)
+    _sweep(f"{FAMILY} env=acrobot", seeds=10, first=FRESH_SEED)
+
+
+def ablation() -> None:
+    for change in "algo.loss.cautious=false", "algo.policy.longest=1", "recipe=fast":
+        print(change)
+        _sweep(f"env=gym env.id=CartPole-v1 steps=20000 {change}", 10, FRESH_SEED)
+        _sweep(f"env=gym env.id=MountainCar-v0 steps=150000 {change}", 3, FRESH_SEED)
 
 
 def larger_tasks() -> None:

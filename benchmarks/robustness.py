@@ -44,7 +44,7 @@ def checkpoint_cost() -> None:
 
 
 def memory() -> None:
-    """Resident memory over ten times CartPole's default length, with its default replay."""
+    """Resident memory over a CartPole run that refills its replay ten times."""
     with tempfile.TemporaryDirectory() as folder:
         overrides = ["steps=500000", "algo.replay.capacity=50000", "log.quiet=true", "device=cpu"]
         command = [sys.executable, "-m", "deeprl", "train", *overrides, f"run_dir={folder}"]

@@ -16,14 +16,14 @@ import gymnasium as gym
 import torch
 
 import deeprl
-from benchmarks.common import seeds
+from benchmarks.common import FRESH_SEED, seeds
 from benchmarks.suite import CONTINUOUS, INVENTORY, MINATAR, SMALL, Task
 from deeprl.envs.specs import find_spec
 from deeprl.processes.cores import cores
 from examples import inventory
 
 PEERS = "sb3-dqn", "sb3-ppo"
-_FIRST_SEED, _EPISODES = 1_001, 20
+_EPISODES = 20
 
 
 def small() -> None:
@@ -53,7 +53,7 @@ def compare(tasks: Iterable[Task], agents: Iterable[str] = (), count: int | None
 
 
 def _seeds(task: Task, count: int | None) -> range:
-    return seeds(count or task.seeds, _FIRST_SEED)
+    return seeds(count or task.seeds, FRESH_SEED)
 
 
 def _score(task: Task, agent: str, seed: int) -> float:

@@ -121,7 +121,8 @@ def test_a_tiny_reward_at_every_step_does_not_hide_the_prize(train, tiny):
 
 
 def test_dqn_walks_along_the_cliff(train):
-    assert train("algo=dqn env=cliffwalking steps=3e4 recipe=auto").summary["eval_return_mean"] == -13
+    run = train("algo=dqn env=cliffwalking steps=3e4 recipe=auto")
+    assert run.summary["eval_return_mean"] == -13
 
 
 def test_atoms_reach_any_return_or_say_that_they_do_not(train):

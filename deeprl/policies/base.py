@@ -19,7 +19,7 @@ class Policy(Part, ABC):
     """
 
     needs_counts = False
-    checkpointed = ("step", "random")
+    checkpointed: tuple[str, ...] = ("step", "random")
 
     def __init__(self, seed: int = 0) -> None:
         self.reseed(seed)

@@ -17,9 +17,10 @@ from deeprl.learners.value_scale import ValueScale
 from deeprl.losses import Loss, LossTerms
 from deeprl.losses.base import checked_terms
 from deeprl.networks.q_network import set_training
+from deeprl.networks.stretching import STRAIGHT
 from deeprl.parts import Part, Schedule, ticks
 from deeprl.trees import Tree
-from deeprl.types import Batch, Count, Positive, Share, Step, Steps
+from deeprl.types import Batch, Count, NonNegative, Positive, Share, Step, Steps
 
 
 class Learner(Part):
@@ -28,6 +29,7 @@ class Learner(Part):
     Every `target_period` environment steps the target network moves `target_mix` of the way to the
     network: 1 is a copy, and less is a soft update. With no period it is the network itself.
     Over `steps`, the learning rate falls in a straight line to `lr * final_lr_share`.
+    Where rewards are scaled, outputs larger than `stretch_beyond` stand for far larger values.
     """
 
     checkpointed = ("step", "network", "target", "loss", "addons", "scale", "descent", "monitor")
@@ -44,6 +46,7 @@ class Learner(Part):
         final_lr_share: Share = 1.0,
         steps: Steps = 0,
         addons: Mapping[str, Addon] | None = None,
+        stretch_beyond: NonNegative = STRAIGHT,
     ) -> None:
         if target_period is None and target_mix != 1:
             raise UserError("a soft update needs a target network. Set algo.learner.target_period.")
@@ -54,7 +57,7 @@ class Learner(Part):
         if hasattr(loss, "check"):
             loss.check(network, self.target)
         self.device = next(network.parameters()).device
-        self.scale = ValueScale(self.device)
+        self.scale = ValueScale(self.device, stretch_beyond)
         trained, lr_schedule = (network, loss, self.addons), (lr, lr * final_lr_share, steps)
         self.descent = Descent(trained, optimizer, lr_schedule, max_grad_norm)
         self.monitor = Monitor(network, loss, self.descent, self.scale)

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from deeprl.networks.stretching import Stretch
+from deeprl.networks.stretching import STRAIGHT, Stretch
 from deeprl.parts import Part
 from deeprl.types import State, Step
 
@@ -35,8 +35,8 @@ class ValueScale(Part):
         *("_top_sizes", "_sums", "_largest_sum"),
     )
 
-    def __init__(self, device: torch.device) -> None:
-        self.enabled, self._gamma, self.stretch = False, 1.0, Stretch(device)
+    def __init__(self, device: torch.device, straight: float = STRAIGHT) -> None:
+        self.enabled, self._gamma, self.stretch = False, 1.0, Stretch(device, straight)
         self.fixed_unit: float | None = None
         self._first_rewards: list[float] = []
         self._first_steps = self._first_ends = 0

@@ -8,7 +8,7 @@ from torch import Tensor
 from deeprl.types import State
 
 # Six times the usual value. Beyond it errors grow with the value, and a maximum can feed on them.
-_STRAIGHT = 30.0
+STRAIGHT = 30.0
 KNEE = 5.0
 _FIRST_LIMIT, _GROWTH = 5.0, 0.08
 
@@ -25,8 +25,8 @@ class Stretch:
     mean to be right, so they raise the limit.
     """
 
-    def __init__(self, device: torch.device) -> None:
-        self.straight, self.knee = _STRAIGHT, KNEE
+    def __init__(self, device: torch.device, straight: float = STRAIGHT) -> None:
+        self.straight, self.knee = straight, KNEE
         self.limit = torch.tensor(_FIRST_LIMIT, device=device)
 
     def __call__(self, output: Tensor) -> Tensor:

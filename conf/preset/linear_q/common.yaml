@@ -13,3 +13,4 @@ algo:
   learner:
     target_period: 800
     final_lr_share: 0.0
+    stretch_beyond: 0.0 # small weights must reach large values

@@ -90,32 +90,19 @@ def backup(rule, online, target, batch, i):
     return batch.reward[i] + bonus(target.q[i])[batch.action[i]], pi, -bonus(target.q[SAMPLES + i])
 
 
+@pytest.mark.parametrize("cautious", [False, True])
 @rules
 @few
 @given(seeds)
-def test_a_cautious_target_takes_the_lower_of_two_values(rule, seed):
+def test_td_loss(rule, cautious, seed):
     random = np.random.default_rng(seed)
     batch = make_batch(random)
     online, target = map(Fixed, random.normal(size=(2, 2 * SAMPLES, ACTIONS)))
-    terms = TDLoss(**options(rule), cautious=True)(online, target, tensors(batch))
+    terms = TDLoss(**options(rule), cautious=cautious)(online, target, tensors(batch))
+    judges = (online, target) if cautious else (target,)
     for i in range(SAMPLES):
         reward, pi, soft = backup(rule, online, target, batch, i)
-        value = min(pi @ (network.q[SAMPLES + i] + soft) for network in (online, target))
-        y = reward + batch.discount[i] * value
-        assert terms.error[i] == pytest.approx(online.q[i, batch.action[i]] - y)
-
-
-@rules
-@few
-@given(seeds)
-def test_td_loss(rule, seed):
-    random = np.random.default_rng(seed)
-    batch = make_batch(random)
-    online, target = map(Fixed, random.normal(size=(2, 2 * SAMPLES, ACTIONS)))
-    terms = TDLoss(**options(rule))(online, target, tensors(batch))
-    for i in range(SAMPLES):
-        reward, pi, soft = backup(rule, online, target, batch, i)
-        y = reward + batch.discount[i] * pi @ (target.q[SAMPLES + i] + soft)
+        y = reward + batch.discount[i] * min(pi @ (x.q[SAMPLES + i] + soft) for x in judges)
         error = online.q[i, batch.action[i]] - y
         assert (terms.error[i], terms.loss[i]) == pytest.approx((error, error**2 / 2))
 

@@ -121,7 +121,7 @@ def test_a_tiny_reward_at_every_step_does_not_hide_the_prize(train, tiny):
 
 
 def test_dqn_walks_along_the_cliff(train):
-    run = train("algo=dqn env=cliffwalking steps=3e4 recipe=auto")
+    run = train("algo=dqn env=cliffwalking recipe=auto")
     assert run.summary["eval_return_mean"] == -13
 
 

@@ -41,10 +41,8 @@ class LastingEpsilonGreedy(EpsilonGreedy):
         action, left = held
         if not left or q[action] == -np.inf:
             if (u := self.random.random()) < epsilon:  # then u / ε is uniform, too
-                action, left = (
-                    self.random_action(q),
-                    min(int(epsilon / (u or epsilon)), self.longest),
-                )
+                action = self.random_action(q)
+                left = min(int(epsilon / (u or epsilon)), self.longest)
             else:
                 action, left = Greedy.choose(self, q), 1
         held[:] = action, left - 1

@@ -25,7 +25,7 @@ def _minatar(game: str, target: float, for_tuning: bool) -> Task:
 
 SMALL = [
     Task("CartPole-v1", 20_000, 475, True, seeds=10),
-    Task("Acrobot-v1", 30_000, -100, False, seeds=10),
+    Task("Acrobot-v1", 30_000, -100, True, seeds=10),
     Task("LunarLander-v3", 100_000, 200, True, seeds=10),
     Task("MountainCar-v0", 150_000, -110, True, seeds=10),
     Task(
@@ -42,7 +42,7 @@ SMALL = [
         "minigrid:MiniGrid-DoorKey-5x5-v0",
         50_000,
         0.95,
-        False,
+        True,
         seeds=10,
         wrappers=("minigrid.wrappers.ImgObsWrapper",),
     ),
@@ -54,8 +54,8 @@ CONTINUOUS = [
 ]
 # About what DQN scores after five times these steps (Young and Tian 2019).
 MINATAR = [
-    _minatar("Asterix", 17, True),
-    _minatar("Breakout", 10, True),
+    _minatar("Asterix", 17, False),
+    _minatar("Breakout", 10, False),
     _minatar("Freeway", 50, False),
     _minatar("Seaquest", 20, False),
     _minatar("SpaceInvaders", 44, False),

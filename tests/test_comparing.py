@@ -135,6 +135,13 @@ def test_a_format_1_run_is_grouped_with_a_new_run_of_the_same_command(train):
     assert sizes(old, new) == [("value_iteration", 2)]
 
 
+def test_a_refinement_that_is_off_does_not_part_a_run_from_older_ones():
+    write_run("old", 5)
+    write_run("off", 5, loss={"cautious": False}, learner={"averaged_share": 0.0})
+    write_run("on", 5, loss={"cautious": True})
+    assert sorted(len(group.runs) for group in find_groups(["runs"])) == [1, 2]
+
+
 def test_a_figure_from_info_is_tabulated_and_drawn():
     write_run("old", 5, algo="old")
     for seed, rate in enumerate([0.5, 1]):

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from deeprl.policies import UCB, Boltzmann, EpsilonGreedy, Greedy, LastingEpsilonGreedy
+from deeprl.types import Step
 
 Q = [1.0, -inf, 2.0, 2.0]
 
@@ -69,3 +70,41 @@ def test_with_no_holding_and_no_spread_it_is_epsilon_greedy():
     plain, lasting = EpsilonGreedy(end=0.3), LastingEpsilonGreedy(end=0.3, longest=1, spread=0.0)
     for q in np.random.default_rng(0).normal(size=(50, 4, 3)):
         assert plain(q).tolist() == lasting(q).tolist()
+
+
+def paying(*rewards, terminated=False, truncated=False):
+    each = np.ones(len(rewards), bool)
+    return Step(None, None, np.array(rewards), None, each & terminated, each & truncated)
+
+
+@pytest.mark.parametrize("end", ["terminated", "truncated"])
+def test_a_held_action_ends_with_its_episode(end):
+    policy, q = LastingEpsilonGreedy(end=0.0, decay_steps=1), np.tile([1.0, 0.0], (2, 50, 1))
+    policy(q)
+    policy.advance(1)
+    policy.observe(paying(0, 0, **{end: np.array([True, False])}))
+    assert policy(q).any(1).tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("usual", "step", "searching"),
+    [
+        (-1, paying(-1, -1, -1, truncated=True), True),
+        (0, paying(0, 0, 0, terminated=True), True),
+        (0, paying(0, 1, 0), True),
+        (0, paying(1, -1, 0), False),
+        (-1, paying(-1, -1, -1, terminated=True), False),
+    ],
+)
+def test_two_environments_in_three_search_until_rewards_stand_out(usual, step, searching):
+    policy, q = LastingEpsilonGreedy(end=0.0, clues=2), np.tile([1.0, 0.0], (3, 50, 1))
+    policy.observe(paying(usual, usual, usual))
+    policy.observe(step)
+    assert policy(q).any(1).tolist() == [searching, searching, False]
+
+
+def test_only_one_of_two_searching_environments_holds_its_actions():
+    policy = LastingEpsilonGreedy(end=0.0, clues=1)
+    actions = np.array([policy(np.zeros((2, 300))) for _ in range(1_000)])
+    lasting, independent = (actions[1:] == actions[:-1]).mean(0)
+    assert lasting > 0.7 and independent < 0.02

@@ -35,6 +35,13 @@ def test_a_recipe_can_be_named_and_overrides_win_over_it(recipe):
     assert (run.recipe, run.algo["lr"]) == (recipe.replace("auto", "medium"), 0.5)
 
 
+@pytest.mark.parametrize("algo", ["dqn", "pqn"])
+def test_actions_of_several_dimensions_are_neither_held_nor_cut_at(algo):
+    one, three = (composed(f"algo={algo} env=gym env.id={x}") for x in ("Pendulum-v1", "Hopper-v5"))
+    assert one.algo["mistake_gap"] > 0 and one.algo["policy"]["longest"] > 1
+    assert (three.algo["mistake_gap"], three.algo["policy"]["longest"]) == (None, 1)
+
+
 def test_an_agent_that_takes_no_recipe_names_none():
     assert composed("algo=q_learning env=taxi").recipe is None
 
@@ -52,7 +59,7 @@ def test_a_users_recipe_gives_only_what_differs(tmp_path):
 
 
 def test_a_resumed_run_keeps_its_recipe(train):
-    run = train("steps=200 recipe=auto")
+    run = train("steps=200 recipe=long recipe=auto")
     assert train("recipe=auto steps=300", resume=run.path, run_dir=run.path).summary["steps"] == 300
     with pytest.raises(UserError, match="would change the run"):
         train("recipe=long", resume=run.path, run_dir=run.path)

@@ -1,16 +1,22 @@
 """With default settings, agents find value iteration's values and choices, whatever the rewards."""
 
+from itertools import product
+
 import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from gymnasium.spaces import Discrete
+from gymnasium.wrappers import TransformAction
 
 from deeprl.envs.finite import MDPEnv
 from deeprl.errors import UserError
+from deeprl.learners.value_scale import ValueScale
 from deeprl.losses import QuantileLoss
 from deeprl.networks import MLP, ImplicitQuantileHead, QNetwork
 from deeprl.planning import mdp_from_table, value_iteration
-from deeprl.types import Batch
+from deeprl.types import Batch, Step
+from tests.helpers import curves
 
 NETWORKS = ["dqn", "double_dqn", "c51", "qr_dqn", "iqn", "munchausen", "rainbow", "pqn"]
 TABLES = ["q_learning", "double_q_learning", "model_based_mc"]
@@ -161,3 +167,28 @@ def test_algorithms_that_are_equally_good_get_equal_scores_without_a_time_limit(
     endless = "env=gym env.id=OneState-v0 env.kwargs.max_episode_steps=-1 steps=1100"
     runs = [train(f"algo={algo} {endless}") for algo in ("q_learning", "dqn")]
     assert [run.summary["eval_return_mean"] for run in runs] == [1_000, 1_000]
+
+
+def test_values_that_outgrow_every_return_are_corrected_by_real_outcomes(train):
+    """With one-step returns, which cutting at every fall amounts to, Hopper's values diverge."""
+    torques = np.array(list(product([-1, 0, 1], repeat=3)), np.float32)
+
+    def hopper():
+        return TransformAction(gym.make("Hopper-v5"), torques.__getitem__, Discrete(len(torques)))
+
+    run = train("steps=4e4 recipe=auto", env=hopper)
+    learnt = curves(run.path)["train/q"][-1][1]
+    assert 0 < learnt < run.episodes["return"].max()
+
+
+def test_the_stretch_stays_straight_ahead_of_ordinary_returns_but_not_of_prizes():
+    def top_after(rewards):
+        scale, no = ValueScale(torch.device("cpu")), np.zeros(1, bool)
+        scale.enable(1, 0.99)
+        scale.fixed_unit = 1.0
+        for reward in rewards:
+            scale.observe(Step(None, None, np.array([reward]), None, no, no))
+        return scale.stretch.top.item()
+
+    assert top_after([0.1] * 500) == top_after([1e4] + [0] * 500) == top_after([-9] * 500) == 30
+    assert 200 < top_after([1.0] * 500) < 400

@@ -19,3 +19,4 @@ algo:
     target_mix: 1.0 # below 1, a soft update
     max_grad_norm: null # gradient clipping
     final_lr_share: 1.0 # the share of lr that is left at the end
+    averaged_share: 0.0 # the share of the steps so far over which the agent's weights are averaged

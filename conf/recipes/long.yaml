@@ -2,6 +2,7 @@
 vector:
   num_envs: 32
   update_every: 32
+  lr: 1.5e-3
   target_period: 1600
 pixels:
   update_every: 32

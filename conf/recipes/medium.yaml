@@ -3,7 +3,7 @@
 vector:
   num_envs: 16
   update_every: 16
-  lr: 1.5e-3
+  lr: 3.0e-3
   target_period: 400
 pixels:
   update_every: 8

@@ -1,6 +1,7 @@
 # Twice medium's updates for each step on vectors.
 vector:
   update_every: 8
+  lr: 2.0e-3
   target_period: 200
 rollout:
   num_envs: 16

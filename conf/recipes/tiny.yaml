@@ -2,6 +2,7 @@
 vector:
   num_envs: 4
   update_every: 2
+  lr: 1.5e-3
   target_period: 50
 rollout:
   num_envs: 4

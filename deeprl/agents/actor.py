@@ -22,7 +22,8 @@ from deeprl.types import Batch, Step, Task
 class Actor(Part):
     """Acts at random for `warmup_steps`, and then by `policy` on the network's Q-values.
 
-    It calls an action a mistake if its value lies more than `mistake_gap` below the best.
+    It calls an action a mistake if its value lies more than `mistake_gap` below the best. That stops
+    once values prove overrated: then real outcomes, however bad, must be allowed to correct them.
     """
 
     checkpointed = ("policy", "_q")
@@ -64,8 +65,10 @@ class Actor(Part):
     def mistakes_in(self, step: Step) -> Tensor | bool:
         """Which of the actions just taken were mistakes. In warm-up, all count as such."""
         q, self._q = self._q, None
-        if self._gap is None or q is None:
-            return self._gap is not None
+        if self._gap is None or self._scale.overrated:
+            return False
+        if q is None:
+            return True
         mask = None if step.mask is None else torch.tensor(step.mask)
         return mistaken(torch.from_numpy(q), torch.from_numpy(step.action), mask, self._gap)
 
@@ -75,4 +78,4 @@ class Actor(Part):
         if self._gap is None:
             return None
         q = self._network(batch.observation) if q is None else q
-        return mistaken(q, batch.action, batch.mask, self._gap)
+        return mistaken(q, batch.action, batch.mask, self._gap) & self._scale.credible

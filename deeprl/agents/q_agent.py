@@ -67,7 +67,9 @@ class QAgent(Agent):
 
     def observe(self, step: Step) -> None:
         self.steps += self._task.num_envs
-        self.experience.add(self.learner.observe(step), self.actor.mistakes_in(step))
+        step = self.learner.observe(step)
+        self.actor.policy.observe(step)
+        self.experience.add(step, self.actor.mistakes_in(step))
         if self.experience.fleeting:
             self.update()
         self.learner.monitor.check_loss()  # not in update(), where a GPU would have to finish first

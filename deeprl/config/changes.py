@@ -28,13 +28,14 @@ def amend(settings: Settings, overrides: list[Override], run: str) -> Settings:
     choices = dict(file.rpartition("/")[::2] for file in settings.files)
     stored = flatten(config, sections=True) | choices
     stored |= {"algo": settings.algo.get("name"), "env": settings.env.name}
+    last_typed = {line.partition("=")[0].lstrip("+~"): line for line in settings.overrides}
     for override in overrides:
         key, value = override.key_or_group, override.value()
         if key not in stored and not key.startswith(("algo", "env.kwargs", "eval.env.kwargs")):
             raise UserError(f"There is no setting {key}.{suggest(key, stored)}")
         if (is_harmless(key) or key.partition(".")[0] in _CHANGEABLE) and not override.is_delete():
             config = merged(config, nested(key, value))
-        elif override.input_line in settings.overrides:
+        elif override.input_line == last_typed.get(key):
             continue  # such as recipe=auto, which is stored as what it chose
         elif key not in stored or stored[key] != value or override.is_delete():
             raise UserError(
@@ -43,8 +44,7 @@ def amend(settings: Settings, overrides: list[Override], run: str) -> Settings:
             )
     # `algo=dqn` alone names DQN with its own parts, which is not a run that swapped one.
     given = {override.key_or_group for override in overrides}
-    swaps = {line.partition("=")[0].lstrip("+~"): line for line in settings.overrides}
-    missing = [line for key, line in swaps.items() if key.startswith("algo/") and key not in given]
+    missing = [x for key, x in last_typed.items() if key.startswith("algo/") and key not in given]
     if "algo" in given and missing:
         raise UserError(
             f"algo={settings.algo['name']} would change the run, which has {' '.join(missing)}. "

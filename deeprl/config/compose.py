@@ -25,6 +25,7 @@ _RESOLVERS: dict[str, Callable[..., Any]] = {
     "share": lambda share, *, _root_: max(1, round(share * _root_.steps)),
     "beyond": lambda steps, long, short, *, _root_: long if _root_.steps > steps else short,
     "on": lambda suite, there, other, *, _root_: there if _root_.suite == suite else other,
+    "factored": lambda many, one, *, _root_: many if _root_.probe.action_dimensions > 1 else one,
     "fit": lambda size, *, _root_: int(size // _root_.probe.observation_bytes),
     "gamma": lambda usual, *, _root_: usual if _root_.probe.gamma is None else _root_.probe.gamma,
     "min": lambda *numbers: min(numbers),

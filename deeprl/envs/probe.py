@@ -28,6 +28,7 @@ class Probe(NamedTuple):
     """Why only one copy can be open at a time, if that is so."""
     vector_size: int | None = None
     """The number of slots, if it is a VectorEnv."""
+    action_dimensions: int = 1
 
     def add_to(self, blueprint: Blueprint) -> None:
         """Leave the blueprint with nothing to find out."""
@@ -108,6 +109,7 @@ def _describe(envs: Envs, vector_size: int | None) -> Probe:
         getattr(mdp, "gamma", None),
         envs.task.masked,
         vector_size=vector_size,
+        action_dimensions=len(envs.task.choices.names),
     )
 
 

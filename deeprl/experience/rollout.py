@@ -84,7 +84,7 @@ class Rollout(Experience):
         next_q = torch.cat([self._learner.target(chunk) for chunk in chunks])
         next_mask = steps.take(places, "next_mask") if self._task.has_masks else None
         stops = steps.take(places, "ended")
-        if self._mistake_gap is not None:
+        if self._mistake_gap is not None and not scale.overrated:
             next_action = steps.take(places, "action").roll(-lanes, 0)
             stops |= mistaken(next_q, next_action, next_mask, self._mistake_gap)
         next_value = max_value(next_q, next_mask) * scale.unit

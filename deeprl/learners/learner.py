@@ -10,6 +10,7 @@ from torch import nn
 
 from deeprl.errors import UserError
 from deeprl.learners.addons import Addon, Addons
+from deeprl.learners.average import WeightAverage
 from deeprl.learners.descent import Descent
 from deeprl.learners.monitor import Monitor
 from deeprl.learners.optimizers import Adam
@@ -30,9 +31,14 @@ class Learner(Part):
     network: 1 is a copy, and less is a soft update. With no period it is the network itself.
     Over `steps`, the learning rate falls in a straight line to `lr * final_lr_share`.
     Where rewards are scaled, outputs larger than `stretch_beyond` stand for far larger values.
+    The agent that is evaluated and stored has the weights averaged over about the last
+    `averaged_share` of the steps so far.
     """
 
-    checkpointed = ("step", "network", "target", "loss", "addons", "scale", "descent", "monitor")
+    checkpointed = (
+        *("step", "network", "target", "average"),
+        *("loss", "addons", "scale", "descent", "monitor"),
+    )
 
     def __init__(
         self,
@@ -47,12 +53,14 @@ class Learner(Part):
         steps: Steps = 0,
         addons: Mapping[str, Addon] | None = None,
         stretch_beyond: NonNegative = STRAIGHT,
+        averaged_share: Share = 0.0,
     ) -> None:
         if target_period is None and target_mix != 1:
             raise UserError("a soft update needs a target network. Set algo.learner.target_period.")
         self.network: Any = network
         self.target = network if target_period is None else deepcopy(network).requires_grad_(False)
         self._target_period, self._target_mix = target_period, target_mix
+        self.average = WeightAverage(network, averaged_share)
         self.loss, self.addons = loss, Addons(addons)
         if hasattr(loss, "check"):
             loss.check(network, self.target)

@@ -34,6 +34,7 @@ class Monitor(Part):
             self._unchecked = False
             if not isfinite(self.latest.loss.sum()):
                 raise diverged("The loss", self._descent.env_step)
+            self._scale.check_values(self.latest.q)
             if hasattr(self._loss, "check_terms"):
                 self._loss.check_terms(self._network, self.latest)
 

@@ -19,7 +19,8 @@ class QFunction(nn.Module):
         self.network, self._learner = learner.network, learner
 
     def forward(self, observation: Tree) -> Tensor:
-        q, targets = self.network(observation), getattr(self._learner.loss, "targets", None)
+        q = self._learner.average(observation)
+        targets = getattr(self._learner.loss, "targets", None)
         if isinstance(targets, Munchausen) and not targets.keep_bonus:
             q = q - targets.bonus(q)
         return q * self._learner.scale.unit
@@ -33,8 +34,10 @@ class QFunction(nn.Module):
 
     def weights(self) -> State:
         self._learner.monitor.check_weights()
-        return {"network": self.network.state_dict(), "scale": self._learner.scale.weights()}
+        network, scale = self._learner.average.network_state(), self._learner.scale.weights()
+        return {"network": network, "scale": scale}
 
     def load_weights(self, weights: State) -> None:
         self._learner.scale.load_weights(weights["scale"])
         self.network.load_state_dict(weights["network"])
+        self._learner.average.restart()

@@ -16,6 +16,7 @@ _MARGIN = 10.0
 _ROUNDING = 1e-7
 # Values of about this size learn fastest with the default networks and learning rates.
 _USUAL_VALUE = 5.0
+_HEADROOM = 2.0
 
 
 class ValueScale(Part):
@@ -27,12 +28,15 @@ class ValueScale(Part):
     The limit is ten times the largest discounted sum seen, in which a reward counts only up to a
     size that was reached three times. So a freak reward is cut down, and one that recurs is not.
 
+    Returns outgrow the unit as the agent improves. Where they are sums of ordinary rewards, the
+    stretch's straight part grows ahead of them: on its curve, long chains of backups would diverge.
+
     Until it is enabled, the unit is 1 and there is no limit.
     """
 
     checkpointed = (
         *("stretch", "fixed_unit", "_first_rewards", "_first_steps", "_first_ends"),
-        *("_top_sizes", "_sums", "_largest_sum"),
+        *("_top_sizes", "_sums", "_largest_sum", "_ordinary_sums", "overrated"),
     )
 
     def __init__(self, device: torch.device, straight: float = STRAIGHT) -> None:
@@ -42,12 +46,17 @@ class ValueScale(Part):
         self._first_steps = self._first_ends = 0
         self._top_sizes = [0.0] * _TIMES_TO_BELIEVE
         self._sums, self._largest_sum = np.zeros(0), 0.0
+        self._ordinary_sums = np.zeros(0)
+        self.overrated = False
+        """Whether the network's values have ever been far above any return seen."""
         # As tensors, so that a recorded update sees them change.
         self._unit, self._limit = torch.ones(2, device=device)
+        self.credible = torch.tensor(True, device=device)
 
     def enable(self, num_envs: int, gamma: float, *networks: Any) -> None:
         """Start scaling, and let the networks stretch their outputs."""
         self.enabled, self._gamma, self._sums = True, gamma, np.zeros(num_envs)
+        self._ordinary_sums = np.zeros(num_envs)
         for network in networks:
             network.stretch = self.stretch
 
@@ -66,6 +75,12 @@ class ValueScale(Part):
             self._fix_unit()
             self._unit.fill_(self.unit)
             self._limit.fill_(_MARGIN * self._largest_sum or np.inf)
+            self.credible.fill_(not self.overrated)
+
+    def check_values(self, q: Tensor) -> None:
+        """Compare a batch's values with the returns that were really earned."""
+        if self.fixed_unit is not None and self._largest_sum:
+            self.overrated |= float(q.mean()) * self.unit > _HEADROOM * self._largest_sum
 
     def weights(self) -> State | None:
         return {"unit": self.fixed_unit} | self.stretch.shape() if self.enabled else None
@@ -91,6 +106,15 @@ class ValueScale(Part):
         self._sums = self._gamma * self._sums + reward
         self._largest_sum = max(self._largest_sum, float(abs(self._sums).max()))
         self._sums[self._ends(step)] = 0.0
+        if self.fixed_unit is not None and self.stretch.straight:
+            self._keep_straight(step)
+
+    def _keep_straight(self, step: Step) -> None:
+        ordinary = (step.reward / self.unit).clip(-_USUAL_VALUE, _USUAL_VALUE)
+        self._ordinary_sums = self._gamma * self._ordinary_sums + ordinary
+        if (needed := _HEADROOM * self._ordinary_sums.max()) > self.stretch.straight:
+            self.stretch.top.clamp_(min=2 ** np.ceil(np.log2(needed)))  # so that it seldom moves
+        self._ordinary_sums[self._ends(step)] = 0.0
 
     def _fix_unit(self) -> None:
         """Until a reward has come, every value is about 0 in any unit, so this can wait."""

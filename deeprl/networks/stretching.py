@@ -14,7 +14,8 @@ _FIRST_LIMIT, _GROWTH = 5.0, 0.08
 
 
 class Stretch:
-    """Q is the output f itself up to ±`straight`, and k sinh(x / k) is added for any excess x.
+    """Q is the output f itself from −`straight` to `top`, and k sinh(x / k) is added for any
+    excess x. `top` starts at `straight`.
 
     A gradient on Q is divided by the slope dQ/df, where the chain rule would multiply. So f learns
     from the relative error, and a value of 10,000 does not drown one of 1. That weight does not
@@ -27,7 +28,10 @@ class Stretch:
 
     def __init__(self, device: torch.device, straight: float = STRAIGHT) -> None:
         self.straight, self.knee = straight, KNEE
-        self.limit = torch.tensor(_FIRST_LIMIT, device=device)
+        self.limit, self._bottom, self.top = (
+            torch.tensor(x, device=device)
+            for x in (_FIRST_LIMIT, -float(straight), float(straight))
+        )
 
     def __call__(self, output: Tensor) -> Tensor:
         usual, excess = self.split(output)
@@ -39,17 +43,19 @@ class Stretch:
 
     def split(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """The part on the straight, and the excess in units of k."""
-        usual = x.clamp(-self.straight, self.straight)
+        usual = x.clamp(self._bottom, self.top)
         return usual, (x - usual) / self.knee
 
     def with_relative_gradient(self, output: Tensor) -> Tensor:
         return _Relative.apply(output, self) if output.requires_grad else self(output)
 
     def shape(self) -> State:
-        return {"straight": self.straight, "knee": self.knee}
+        return {"straight": self.straight, "knee": self.knee, "top": float(self.top)}
 
     def load_shape(self, state: State) -> None:
         self.straight, self.knee = state.get("straight", 0.0), state["knee"]  # older runs had none
+        self._bottom.fill_(-self.straight)
+        self.top.fill_(state.get("top", self.straight))
 
     def state_dict(self) -> State:
         return self.shape() | {"limit": float(self.limit)}

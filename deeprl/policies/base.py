@@ -9,6 +9,7 @@ from deeprl.errors import UserError
 from deeprl.parts import Part
 from deeprl.seeding import Random
 from deeprl.spaces.actions import masked
+from deeprl.types import Step
 
 
 class Policy(Part, ABC):
@@ -41,6 +42,9 @@ class Policy(Part, ABC):
         """One action for each row of `q`. Each dimension of a factored action chooses alone."""
         rows = masked(q, mask).reshape(-1, q.shape[-1]).tolist()
         return np.array([self.choose(row) for row in rows]).reshape(q.shape[:-1])
+
+    def observe(self, step: Step) -> None:
+        """See what the actions led to. Only `QAgent` calls this."""
 
     def advance(self, step: int) -> None:
         """Keeps `self.step` current, so an override must call it too."""

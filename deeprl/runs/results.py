@@ -16,7 +16,14 @@ from deeprl.runs.episode_log import read_episodes
 from deeprl.runs.files import read_config, reading
 
 # Older runs lack these keys.
-_UNSTATED_DEFAULTS = {"env.masks": "auto", "env.wrappers": [], "env.fire_to_serve": False}
+_UNSTATED_DEFAULTS = {
+    "env.masks": "auto",
+    "env.wrappers": [],
+    "env.fire_to_serve": False,
+    "algo.loss.cautious": False,
+    "algo.learner.averaged_share": 0.0,
+    "algo.learner.stretch_beyond": 0.0,
+}
 _MDP_COPIES = {"env.kwargs.path": layout.MDP, "eval.env.kwargs.path": layout.HELD_OUT_MDP}
 
 

@@ -1,2 +1,2 @@
 # @package _global_
-steps: 30000
+steps: 20000

@@ -10,11 +10,13 @@ algo:
   warmup_steps: ${deeprl.min:1000,${deeprl.share:0.1}}
   update_every: ${recipe.vector.update_every}
   scale_rewards: true
-  mistake_gap: 0.15 # less would mostly cut returns at the network's own noise
+  # Less would mostly cut returns at the network's own noise. One-step returns diverge on factored actions.
+  mistake_gap: ${deeprl.factored:null,0.15}
   loss:
     cautious: true
   replay:
     n_step: 8
   learner:
     target_period: ${recipe.vector.target_period}
-    final_lr_share: 0.0
+    final_lr_share: 0.3
+    averaged_share: 0.15

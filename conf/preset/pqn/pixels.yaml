@@ -2,6 +2,7 @@
 defaults: [common, _self_]
 steps: 1000000
 algo:
+  mistake_gap: ${deeprl.factored:null,0.05}
   trace_decay: 0.65
   lr: 5.0e-4
   batch_size: 64
@@ -10,4 +11,5 @@ algo:
     end: 0.005
     longest: 1
     spread: 0.0
+    clues: 0
     decay_steps: ${deeprl.share:0.1}

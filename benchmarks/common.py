@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parent.parent
 # Defaults were tuned on seeds from 100 up, and are reported on seeds from 1 up.
 FIRST_SEED = 1
 # Lower seeds informed the recipes of dqn and pqn.
-FRESH_SEED = 2_001
+FRESH_SEED = 3_001
 
 
 def seeds(count: int, first: int = FIRST_SEED) -> range:

@@ -18,13 +18,6 @@ def acrobot() -> None:
     _sweep(f"{FAMILY} env=acrobot", seeds=10, first=FRESH_SEED)
 
 
-def ablation() -> None:
-    for change in "algo.loss.cautious=false", "algo.policy.longest=1", "recipe=fast":
-        print(change)
-        _sweep(f"env=gym env.id=CartPole-v1 steps=20000 {change}", 10, FRESH_SEED)
-        _sweep(f"env=gym env.id=MountainCar-v0 steps=150000 {change}", 3, FRESH_SEED)
-
-
 def larger_tasks() -> None:
     _sweep("algo=rainbow,iqn env=lunarlander", seeds=3)
     _sweep("algo=dqn env=gym env.id=Pendulum-v1,InvertedPendulum-v5", seeds=3)

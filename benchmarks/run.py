@@ -21,7 +21,7 @@ SECTIONS = {
     "control": deep.control,
     "untuned": untuned.small,
     "untuned-large": untuned.large,
-    "ablation": family.ablation,
+    "ablation": untuned.ablation,
     "same-work": same_work.small,
     "same-work-pong": same_work.pong,
     "family-cartpole": family.cartpole,

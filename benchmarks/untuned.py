@@ -24,6 +24,14 @@ from examples import inventory
 
 PEERS = "sb3-dqn", "sb3-ppo"
 _EPISODES = 20
+# A refinement switched off, the task on which it should matter, and the number of seeds.
+_ABLATIONS = [
+    ("algo.learner.averaged_share=0", "CartPole", 10),
+    ("algo.loss.cautious=false", "CartPole", 10),
+    ("algo.mistake_gap=null", "Acrobot", 10),
+    ("algo.policy.longest=1", "MountainCar", 3),
+    ("algo.policy.clues=0", "DoorKey", 4),
+]
 
 
 def small() -> None:
@@ -32,6 +40,11 @@ def small() -> None:
 
 def large() -> None:
     compare(CONTINUOUS + MINATAR)
+
+
+def ablation() -> None:
+    for change, name, count in _ABLATIONS:
+        compare([task for task in SMALL if name in task.id], [f"dqn {change}"], count)
 
 
 def compare(tasks: Iterable[Task], agents: Iterable[str] = (), count: int | None = None) -> None:
@@ -67,9 +80,8 @@ def _ours(task: Task, agent: str, seed: int) -> tuple[Callable, float]:
     env = {"env.id": task.id, "env.kwargs": task.kwargs, "env.wrappers": list(task.wrappers)}
     quick = "device=cpu", "threads=1", "eval.every=null", "log.quiet=true", "log.clip=false"
     with tempfile.TemporaryDirectory() as folder:
-        run = deeprl.train(
-            "env=gym", *quick, algo=agent, steps=task.steps, seed=seed, run_dir=folder, **env
-        )
+        overrides = "env=gym", *f"algo={agent}".split(), *quick
+        run = deeprl.train(*overrides, steps=task.steps, seed=seed, run_dir=folder, **env)
         return run.agent.act, run.summary["eval_return_mean"]
 
 

@@ -47,7 +47,7 @@ def stopped_and_resumed(train, overrides, **options):
         (f"algo/addons=shift {IMAGES} graphs=true", ["shift"]),
         ("algo/addons=dynamics", ["dynamics_error"]),
         ("algo/addons=resets", ["resets"]),
-        ("algo/addons=count_bonus env=frozenlake", ["states_seen"]),
+        ("algo/addons=count_bonus env=taxi", ["states_seen"]),
         (f"algo=rainbow {VECTOR_ADDONS}", ["dynamics_error", "resets", "states_seen"]),
         (f"algo=pqn algo.update_every=128 {VECTOR_ADDONS}", ["dynamics_error", "resets"]),
         (f"algo=linear_q algo/replay=none {VECTOR_ADDONS}", ["dynamics_error"]),

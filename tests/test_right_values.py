@@ -182,13 +182,13 @@ def test_values_that_outgrow_every_return_are_corrected_by_real_outcomes(train):
 
 
 def test_the_stretch_stays_straight_ahead_of_ordinary_returns_but_not_of_prizes():
-    def top_after(rewards):
+    def end_after(rewards):
         scale, no = ValueScale(torch.device("cpu")), np.zeros(1, bool)
         scale.enable(1, 0.99)
         scale.fixed_unit = 1.0
         for reward in rewards:
             scale.observe(Step(None, None, np.array([reward]), None, no, no))
-        return scale.stretch.top.item()
+        return scale.stretch.straight
 
-    assert top_after([0.1] * 500) == top_after([1e4] + [0] * 500) == top_after([-9] * 500) == 30
-    assert 200 < top_after([1.0] * 500) < 400
+    assert end_after([0.1] * 500) == end_after([1e4] + [0] * 500) == end_after([-9] * 500) == 30
+    assert 200 < end_after([1.0] * 500) < 400

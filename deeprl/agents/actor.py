@@ -22,8 +22,8 @@ from deeprl.types import Batch, Step, Task
 class Actor(Part):
     """Acts at random for `warmup_steps`, and then by `policy` on the network's Q-values.
 
-    It calls an action a mistake if its value lies more than `mistake_gap` below the best. That stops
-    once values prove overrated: then real outcomes, however bad, must be allowed to correct them.
+    It calls an action a mistake if its value lies more than `mistake_gap` below the best. That
+    stops once values prove overrated, so that real outcomes, however bad, can correct them.
     """
 
     checkpointed = ("policy", "_q")

@@ -1,5 +1,6 @@
 """One learning rate for rewards of any size."""
 
+from math import ceil, log2
 from typing import Any
 
 import numpy as np
@@ -113,7 +114,7 @@ class ValueScale(Part):
         ordinary = (step.reward / self.unit).clip(-_USUAL_VALUE, _USUAL_VALUE)
         self._ordinary_sums = self._gamma * self._ordinary_sums + ordinary
         if (needed := _HEADROOM * self._ordinary_sums.max()) > self.stretch.straight:
-            self.stretch.top.clamp_(min=2 ** np.ceil(np.log2(needed)))  # so that it seldom moves
+            self.stretch.widen(2.0 ** ceil(log2(needed)))  # so that it seldom moves
         self._ordinary_sums[self._ends(step)] = 0.0
 
     def _fix_unit(self) -> None:

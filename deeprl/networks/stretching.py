@@ -14,8 +14,7 @@ _FIRST_LIMIT, _GROWTH = 5.0, 0.08
 
 
 class Stretch:
-    """Q is the output f itself from −`straight` to `top`, and k sinh(x / k) is added for any
-    excess x. `top` starts at `straight`.
+    """Q is the output f itself up to ±`straight`, and k sinh(x / k) is added for any excess x.
 
     A gradient on Q is divided by the slope dQ/df, where the chain rule would multiply. So f learns
     from the relative error, and a value of 10,000 does not drown one of 1. That weight does not
@@ -27,11 +26,22 @@ class Stretch:
     """
 
     def __init__(self, device: torch.device, straight: float = STRAIGHT) -> None:
-        self.straight, self.knee = straight, KNEE
-        self.limit, self._bottom, self.top = (
-            torch.tensor(x, device=device)
-            for x in (_FIRST_LIMIT, -float(straight), float(straight))
+        self.knee = KNEE
+        # As tensors, so that a recorded update sees them change.
+        self.limit, self._low, self._high = (
+            torch.tensor(x, device=device) for x in (_FIRST_LIMIT, 0.0, 0.0)
         )
+        self._set_straight(straight)
+
+    def widen(self, straight: float) -> None:
+        """Errors on the straight are as large as its values, and clipping them would be a bias."""
+        self._set_straight(straight)
+        self.limit.clamp_(min=straight)
+
+    def _set_straight(self, straight: float) -> None:
+        self.straight = straight
+        self._low.fill_(-straight)
+        self._high.fill_(straight)
 
     def __call__(self, output: Tensor) -> Tensor:
         usual, excess = self.split(output)
@@ -43,19 +53,18 @@ class Stretch:
 
     def split(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """The part on the straight, and the excess in units of k."""
-        usual = x.clamp(self._bottom, self.top)
+        usual = x.clamp(self._low, self._high)
         return usual, (x - usual) / self.knee
 
     def with_relative_gradient(self, output: Tensor) -> Tensor:
         return _Relative.apply(output, self) if output.requires_grad else self(output)
 
     def shape(self) -> State:
-        return {"straight": self.straight, "knee": self.knee, "top": float(self.top)}
+        return {"straight": self.straight, "knee": self.knee}
 
     def load_shape(self, state: State) -> None:
-        self.straight, self.knee = state.get("straight", 0.0), state["knee"]  # older runs had none
-        self._bottom.fill_(-self.straight)
-        self.top.fill_(state.get("top", self.straight))
+        self.knee = state["knee"]
+        self._set_straight(state.get("straight", 0.0))  # older runs had none
 
     def state_dict(self) -> State:
         return self.shape() | {"limit": float(self.limit)}

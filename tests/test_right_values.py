@@ -14,6 +14,7 @@ from deeprl.errors import UserError
 from deeprl.learners.value_scale import ValueScale
 from deeprl.losses import QuantileLoss
 from deeprl.networks import MLP, ImplicitQuantileHead, QNetwork
+from deeprl.networks.stretching import Stretch
 from deeprl.planning import mdp_from_table, value_iteration
 from deeprl.types import Batch, Step
 from tests.helpers import curves
@@ -179,6 +180,13 @@ def test_values_that_outgrow_every_return_are_corrected_by_real_outcomes(train):
     run = train("steps=4e4 recipe=auto", env=hopper)
     learnt = curves(run.path)["train/q"][-1][1]
     assert 0 < learnt < run.episodes["return"].max()
+
+
+def test_weights_with_a_wider_straight_bring_its_error_limit():
+    trained, fresh = Stretch(torch.device("cpu")), Stretch(torch.device("cpu"))
+    trained.widen(128.0)
+    fresh.load_shape(trained.shape())
+    assert fresh.state_dict() == trained.state_dict()
 
 
 def test_the_stretch_stays_straight_ahead_of_ordinary_returns_but_not_of_prizes():

@@ -64,7 +64,10 @@ class Stretch:
 
     def load_shape(self, state: State) -> None:
         self.knee = state["knee"]
-        self._set_straight(state.get("straight", 0.0))  # older runs had none
+        straight = state.get("straight", 0.0)  # older runs had none
+        if straight > self.straight:
+            self.widen(straight)
+        self._set_straight(straight)
 
     def state_dict(self) -> State:
         return self.shape() | {"limit": float(self.limit)}

@@ -96,26 +96,26 @@ class ValueScale(Part):
     def observe(self, step: Step) -> None:
         if not self.enabled:
             return
-        reward = step.reward
+        reward, ends = step.reward, self._ends(step)
         if self.fixed_unit is None:
             self._first_rewards += reward[reward != 0].tolist()
             self._first_steps += len(reward)
-            self._first_ends += int(self._ends(step).sum())
+            self._first_ends += int(ends.sum())
         if abs(reward).max() > self._top_sizes[0]:
             self._top_sizes = sorted(self._top_sizes + abs(reward).tolist())[-_TIMES_TO_BELIEVE:]
             reward = reward.clip(-self._top_sizes[0], self._top_sizes[0])
         self._sums = self._gamma * self._sums + reward
         self._largest_sum = max(self._largest_sum, float(abs(self._sums).max()))
-        self._sums[self._ends(step)] = 0.0
+        self._sums[ends] = 0.0
         if self.fixed_unit is not None and self.stretch.straight:
-            self._keep_straight(step)
+            self._keep_straight(step.reward, ends)
 
-    def _keep_straight(self, step: Step) -> None:
-        ordinary = (step.reward / self.unit).clip(-_USUAL_VALUE, _USUAL_VALUE)
+    def _keep_straight(self, reward: np.ndarray, ends: np.ndarray) -> None:
+        ordinary = (reward / self.unit).clip(-_USUAL_VALUE, _USUAL_VALUE)
         self._ordinary_sums = self._gamma * self._ordinary_sums + ordinary
         if (needed := _HEADROOM * self._ordinary_sums.max()) > self.stretch.straight:
             self.stretch.widen(2.0 ** ceil(log2(needed)))  # so that it seldom moves
-        self._ordinary_sums[self._ends(step)] = 0.0
+        self._ordinary_sums[ends] = 0.0
 
     def _fix_unit(self) -> None:
         """Until a reward has come, every value is about 0 in any unit, so this can wait."""
